@@ -7,18 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"testing"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
 	"github.com/flippoint/flippoint/internal/testkit/collector"
-	"github.com/flippoint/flippoint/internal/trajectory"
 )
 
 const (
 	pipelineRuns = 2000
-	httpBatches  = 2000
 	// settleTime is long enough for a run to end after its root span.
 	settleTime = 4 * time.Second
 )
@@ -63,28 +58,61 @@ type load struct {
 	calls      float64
 }
 
-// drive sends traffic through a collector, and waits until it has analysed all of it.
-func (b *bench) drive(t traffic, config string, env ...string) (load, error) {
-	p, err := b.startCollector(config, env...)
+// turn is how many requests one collector takes before the next has the same ones:
+// short against changes in the machine's speed, and long against refilling its caches.
+const turn = 50
+
+// drive sends traffic through a collector, and waits until all of it is analysed.
+func (b *bench) drive(t traffic, config string) (load, error) {
+	loads, err := b.driveInTurns(t, []string{config})
 	if err != nil {
 		return load{}, err
 	}
-	defer p.Kill()
-	before, err := p.Usage()
+	return loads[0], nil
+}
+
+// driveInTurns is drive for several collectors, which run side by side.
+func (b *bench) driveInTurns(t traffic, configs []string, env ...string) ([]load, error) {
+	processes, before := make([]*collector.Process, len(configs)), make([]collector.Usage, len(configs))
+	for i, config := range configs {
+		p, err := b.startCollector(config, env...)
+		if err != nil {
+			return nil, err
+		}
+		defer p.Kill()
+		processes[i] = p
+		if before[i], err = p.Usage(); err != nil {
+			return nil, err
+		}
+	}
+	for requests := range slices.Chunk(t, turn) {
+		for _, i := range rand.Perm(len(processes)) {
+			for _, body := range requests {
+				if err := processes[i].Post("traces", body); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	time.Sleep(settleTime)
+	loads := make([]load, len(configs))
+	for i, p := range processes {
+		var err error
+		if loads[i], err = finalLoad(p, before[i]); err != nil {
+			return nil, err
+		}
+	}
+	return loads, nil
+}
+
+func finalLoad(p *collector.Process, before collector.Usage) (load, error) {
+	health, err := p.Telemetry()
+	for err == nil && health.Sum("otelcol_processor_consistency_queued_runs") > 0 {
+		time.Sleep(time.Second)
+		health, err = p.Telemetry()
+	}
 	if err != nil {
 		return load{}, err
-	}
-	for _, body := range t {
-		if err := p.Post("traces", body); err != nil {
-			return load{}, err
-		}
-	}
-	var health collector.Metrics
-	for wait := settleTime; health == nil || health.Sum("otelcol_processor_consistency_queued_runs") > 0; wait = time.Second {
-		time.Sleep(wait)
-		if health, err = p.Telemetry(); err != nil {
-			return load{}, err
-		}
 	}
 	if health.Sum("otelcol_processor_consistency_runs_dropped") > 0 {
 		return load{}, errors.New("the collector dropped runs, so its figures would flatter it")
@@ -124,6 +152,7 @@ func (b *bench) memory() error {
 		{"all sampled and held open", 100, false, atMost(1.0 / 4)},
 	} {
 		t := b.agentTraffic(pipelineRuns, c.roots)
+		// One after another: taking turns would slow the traffic, and leave us less to hold at once.
 		var loads []load
 		for _, config := range []string{"{}", tailSampling(c.percentage), consistency(c.percentage, model.URL)} {
 			l, err := b.drive(t, config)
@@ -134,59 +163,6 @@ func (b *bench) memory() error {
 		}
 		report("peak memory against tail_sampling, "+c.name, loads[2].peak/loads[1].peak, c.want,
 			"%.0f MiB against %.0f; pass-through %.0f; %.0f MB, %.0f calls", loads[2].peak, loads[1].peak, loads[0].peak, t.megabytes(), loads[2].calls)
-	}
-	return nil
-}
-
-func (b *bench) cpu() error {
-	model := b.serveModel(0)
-	defer model.Close()
-	for _, c := range []struct {
-		name    string
-		traffic func() traffic
-		want    target
-	}{
-		{"agent spans", func() traffic { return b.agentTraffic(pipelineRuns, true) }, atMost(1.5)},
-		{"spans that are not GenAI", func() traffic { return httpTraffic(httpBatches) }, atMost(1.03)},
-	} {
-		t := c.traffic()
-		var times [2][]float64
-		calls := 0.0
-		// In turn, so that a change in the machine's load hits both.
-		for range b.rounds {
-			for i, config := range []string{"{}", consistency(5, model.URL)} {
-				l, err := b.drive(t, config, "GOGC=off", "GOMEMLIMIT=512MiB")
-				if err != nil {
-					return err
-				}
-				times[i], calls = append(times[i], l.cpu.Seconds()), l.calls
-			}
-		}
-		theirs, ours := median(times[0]), median(times[1])
-		report("CPU against pass-through at 5%, "+c.name, ours/theirs, c.want, "median %.2f s (%.2f to %.2f) against %.2f s (%.2f to %.2f); %.0f MB, %.0f calls",
-			ours, slices.Min(times[1]), slices.Max(times[1]), theirs, slices.Min(times[0]), slices.Max(times[0]), t.megabytes(), calls)
-	}
-	return nil
-}
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-func (b *bench) allocations() error {
-	in, err := newIntake(trajectory.Limits{SkipShare: 1})
-	if err != nil {
-		return err
-	}
-	agent := b.airline.Run(0).Traces(time.Now())
-	removeRoots(agent) // the root names a task, which makes the run a trial
-	for _, c := range []struct {
-		name  string
-		batch ptrace.Traces
-	}{{"agent spans", agent}, {"spans that are not GenAI", httpBatch(rand.New(rand.NewPCG(1, 2)))}} {
-		const repeats = 1000
-		start := time.Now()
-		allocations := testing.AllocsPerRun(repeats, func() { in.Traces(c.batch) })
-		report("allocations for an unsampled batch of "+c.name, allocations, atMost(0),
-			"%d spans, %v each", c.batch.SpanCount(), time.Since(start)/time.Duration(repeats*c.batch.SpanCount()))
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func (b *bench) scaling() error {
 		}
 		growth := largeBytes / smallBytes
 		report("growth of CPU over that of bytes, 10x the "+c.name, large.cpu.Seconds()/small.cpu.Seconds()/growth, linear,
-			"%v to %v for %.0f to %.0f MB", small.cpu, large.cpu, smallBytes, largeBytes)
+			"%.2f to %.2f s for %.0f to %.0f MB", small.cpu.Seconds(), large.cpu.Seconds(), smallBytes, largeBytes)
 		report("growth of memory over that of bytes, 10x the "+c.name, (large.peak-large.idle)/(small.peak-small.idle)/growth, linear,
 			"%.0f to %.0f MiB above idle", small.peak-small.idle, large.peak-large.idle)
 	}

@@ -5,13 +5,15 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Usage is what a running process has taken of the machine.
 type Usage struct {
 	// RSS and PeakRSS are resident bytes, the program's own code included.
 	RSS, PeakRSS int64
-	// CPU is user and system time, in steps of 10 ms.
+	// CPU is user and system time.
 	CPU time.Duration
 }
 
@@ -33,13 +35,9 @@ func UsageOf(pid int) (Usage, error) {
 		}
 		*into *= 1024
 	}
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return usage, err
-	}
-	_, afterName, _ := strings.Cut(string(stat), ") ")
-	var user, system time.Duration
-	_, err = fmt.Sscan(strings.Join(strings.Fields(afterName)[11:13], " "), &user, &system)
-	usage.CPU = (user + system) * 10 * time.Millisecond
+	// This id is clock_getcpuclockid's. /proc/PID/stat counts only in steps of 10 ms.
+	var cpu unix.Timespec
+	err = unix.ClockGettime(int32(^pid<<3|2), &cpu)
+	usage.CPU = time.Duration(cpu.Nano())
 	return usage, err
 }

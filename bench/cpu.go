@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/flippoint/flippoint/internal/trajectory"
+)
+
+const httpBatches = 2000
+
+func (b *bench) cpu() error {
+	model := b.serveModel(0)
+	defer model.Close()
+	for _, c := range []struct {
+		name    string
+		traffic func() traffic
+		want    target
+	}{
+		{"agent spans", func() traffic { return b.agentTraffic(pipelineRuns, true) }, atMost(1.5)},
+		{"spans that are not GenAI", func() traffic { return httpTraffic(httpBatches) }, atMost(1.03)},
+	} {
+		t := c.traffic()
+		var seconds, ratios, noise series
+		calls := 0.0
+		for range b.rounds {
+			// The second pass-through shows how far two equal collectors differ.
+			loads, err := b.driveInTurns(t, []string{"{}", "{}", consistency(5, model.URL)}, "GOGC=off", "GOMEMLIMIT=512MiB")
+			if err != nil {
+				return err
+			}
+			first, second, ours := loads[0].cpu.Seconds(), loads[1].cpu.Seconds(), loads[2].cpu.Seconds()
+			through := (first + second) / 2
+			seconds, ratios, noise = append(seconds, through), append(ratios, ours/through), append(noise, second/first)
+			calls = loads[2].calls
+		}
+		report("CPU against pass-through at 5%, "+c.name, ratios.median(), c.want, "%s; pass-through %.2f s, against itself %s; %.0f MB, %.0f calls",
+			ratios, seconds.median(), noise, t.megabytes(), calls)
+	}
+	return nil
+}
+
+// series is one measure in each round.
+type series []float64
+
+func (s series) median() float64 { return slices.Sorted(slices.Values(s))[len(s)/2] }
+
+func (s series) String() string {
+	return fmt.Sprintf("%.3f (%.3f to %.3f)", s.median(), slices.Min(s), slices.Max(s))
+}
+
+func (b *bench) allocations() error {
+	in, err := newIntake(trajectory.Limits{SkipShare: 1})
+	if err != nil {
+		return err
+	}
+	agent := b.airline.Run(0).Traces(time.Now())
+	removeRoots(agent) // the root names a task, which makes the run a trial
+	for _, c := range []struct {
+		name  string
+		batch ptrace.Traces
+	}{{"agent spans", agent}, {"spans that are not GenAI", httpBatch(rand.New(rand.NewPCG(1, 2)))}} {
+		const repeats = 1000
+		start := time.Now()
+		allocations := testing.AllocsPerRun(repeats, func() { in.Traces(c.batch) })
+		report("allocations for an unsampled batch of "+c.name, allocations, atMost(0),
+			"%d spans, %v each", c.batch.SpanCount(), time.Since(start)/time.Duration(repeats*c.batch.SpanCount()))
+	}
+	return nil
+}
