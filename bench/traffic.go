@@ -49,24 +49,24 @@ func removeRoots(td ptrace.Traces) {
 	}
 }
 
-// httpBatch is 512 spans of a web service, in traces of eight.
-func httpBatch(random *rand.Rand) ptrace.Traces {
+// httpBatch is 512 spans of a web service, in traces of perTrace.
+func httpBatch(random *rand.Rand, perTrace int) ptrace.Traces {
 	td := ptrace.NewTraces()
 	rs := td.ResourceSpans().AppendEmpty()
 	rs.Resource().Attributes().PutStr("service.name", "storefront")
 	spans := rs.ScopeSpans().AppendEmpty().Spans()
 	var trace pcommon.TraceID
 	for i := range 512 {
-		if i%8 == 0 {
+		if i%perTrace == 0 {
 			for j := range trace {
 				trace[j] = byte(random.Uint32())
 			}
 		}
 		span := spans.AppendEmpty()
 		span.SetTraceID(trace)
-		span.SetSpanID(pcommon.SpanID{byte(i%8 + 1)})
-		if i%8 < 7 {
-			span.SetParentSpanID(pcommon.SpanID{8})
+		span.SetSpanID(pcommon.SpanID{byte(i%perTrace + 1)})
+		if i%perTrace < perTrace-1 {
+			span.SetParentSpanID(pcommon.SpanID{byte(perTrace)})
 		}
 		span.SetName("GET /products/{id}")
 		span.SetStartTimestamp(pcommon.NewTimestampFromTime(time.Now()))
@@ -86,10 +86,10 @@ func httpBatch(random *rand.Rand) ptrace.Traces {
 	return td
 }
 
-func httpTraffic(batches int) (t traffic) {
+func httpTraffic(batches, perTrace int) (t traffic) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range batches {
-		t.add(httpBatch(random))
+		t.add(httpBatch(random, perTrace))
 	}
 	return t
 }

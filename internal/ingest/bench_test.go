@@ -65,7 +65,7 @@ func BenchmarkSpans(b *testing.B) {
 	reader := newReader(b)
 	eachHistory(b, func(b *testing.B, td ptrace.Traces) {
 		for b.Loop() {
-			reader.Spans(td, wantAll)
+			copyAll(reader, td)
 		}
 	})
 }
@@ -73,7 +73,7 @@ func BenchmarkSpans(b *testing.B) {
 func BenchmarkLoad(b *testing.B) {
 	reader := newReader(b)
 	eachHistory(b, func(b *testing.B, td ptrace.Traces) {
-		run := reader.Run(&spans.Trace{Spans: reader.Spans(td, wantAll)})
+		run := reader.Run(&spans.Trace{Spans: copyAll(reader, td)})
 		load(b, run)
 		for b.Loop() {
 			_, _ = run.Steps[0].Load()
@@ -110,7 +110,7 @@ func BenchmarkLoadRun(b *testing.B) {
 	for _, dialect := range []string{"convention", "body", "numbered", "numbered in order"} {
 		b.Run(dialect, func(b *testing.B) {
 			reader, td := newReader(b), traces(growing(dialect, 100)...)
-			trace := &spans.Trace{Spans: reader.Spans(td, wantAll)}
+			trace := &spans.Trace{Spans: copyAll(reader, td)}
 			b.SetBytes(int64(new(ptrace.ProtoMarshaler).TracesSize(td)))
 			for b.Loop() {
 				outcomes(reader.Run(trace))
@@ -143,7 +143,7 @@ func TestRunIsLinear(t *testing.T) {
 			all = append(all, span{id: 3*i + 3, parent: 3 * i, attrs: attrs{"session.id": "s"}},
 				span{id: 3*i + 4, parent: 3*i + 3, attrs: chat}, span{id: 3*i + 5, parent: 3*i + 4, attrs: chat})
 		}
-		trace := &spans.Trace{Spans: reader.Spans(traces(all...), wantAll)}
+		trace := &spans.Trace{Spans: copyAll(reader, traces(all...))}
 		return testing.AllocsPerRun(1, func() { require.Len(t, outcomes(reader.Run(trace)), int(steps)) })
 	}
 	assert.Less(t, cost(1000), 20*cost(100))

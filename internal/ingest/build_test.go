@@ -131,7 +131,7 @@ func setJSON(v pcommon.Value, json gjson.Result) {
 }
 
 func runOf(reader *ingest.Reader, all ...span) genai.Run {
-	return reader.Run(&spans.Trace{Spans: reader.Spans(traces(all...), wantAll)})
+	return reader.Run(&spans.Trace{Spans: copyAll(reader, traces(all...))})
 }
 
 // load returns the exchange of a run's only step.

@@ -8,58 +8,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/spans"
 )
-
-// Spans copies every span of the wanted traces. One that is not GenAI is little more than its ids.
-func (r *Reader) Spans(td ptrace.Traces, want func(genai.TraceID) spans.Want) []*spans.Span {
-	var (
-		out    []*spans.Span
-		c      *copier
-		wanted = wanter{want: want}
-	)
-	for _, rs := range td.ResourceSpans().All() {
-		var resource spans.Attrs
-		for _, ss := range rs.ScopeSpans().All() {
-			for _, span := range ss.Spans().All() {
-				level := wanted.of(span.TraceID())
-				if level == spans.WantNothing {
-					continue
-				}
-				if c == nil {
-					c = r.copier()
-				}
-				copied := c.span(span, ss.Scope().Name(), level)
-				copied.Flags |= r.filter.flags(rs, ss, span)
-				if copied.Call {
-					if resource == nil {
-						resource = c.resource(rs.Resource())
-					}
-					copied.Resource = resource
-				}
-				out = append(out, copied)
-			}
-		}
-	}
-	c.release()
-	return out
-}
-
-// wanter asks once for each stretch of one trace.
-type wanter struct {
-	want  func(genai.TraceID) spans.Want
-	asked bool
-	id    pcommon.TraceID
-	level spans.Want
-}
-
-func (w *wanter) of(id pcommon.TraceID) spans.Want {
-	if !w.asked || id != w.id {
-		w.asked, w.id, w.level = true, id, w.want(genai.TraceID(id))
-	}
-	return w.level
-}
 
 // copier is the scratch space of one batch.
 type copier struct {
@@ -97,13 +47,13 @@ func (c *copier) release() {
 	}
 }
 
-func (c *copier) span(span ptrace.Span, emitter string, level spans.Want) *spans.Span {
-	out := &spans.Span{
-		TraceID: genai.TraceID(span.TraceID()), ID: genai.SpanID(span.SpanID()), Parent: genai.SpanID(span.ParentSpanID()),
-		Start: int64(span.StartTimestamp()), End: int64(span.EndTimestamp()),
-	}
-	hasPrompt := c.scan(span.Attributes())
-	out.Call, out.Flags = c.facts.role()
+// foundInheritable says whether scan found a label, or content that a call below may need.
+func (c *copier) foundInheritable() bool {
+	return len(c.attrs) > 0 || slices.ContainsFunc(c.found, func(attr foundAttr) bool { return attr.inherited })
+}
+
+func (c *copier) copyHeader(out *spans.Span, span ptrace.Span, emitter string) {
+	out.Start, out.End = int64(span.StartTimestamp()), int64(span.EndTimestamp())
 	if out.Call {
 		c.addFacts(emitter)
 		if span.Status().Code() == ptrace.StatusCodeError || c.facts.value[factError] != "" {
@@ -111,9 +61,9 @@ func (c *copier) span(span ptrace.Span, emitter string, level spans.Want) *spans
 		}
 	}
 	out.Header = c.take()
-	if level != spans.WantAll {
-		return out
-	}
+}
+
+func (c *copier) copyContent(out *spans.Span, span ptrace.Span, hasPrompt bool) {
 	c.flags = 0
 	out.Content = c.content(out.Call)
 	if out.Call {
@@ -128,7 +78,6 @@ func (c *copier) span(span ptrace.Span, emitter string, level spans.Want) *spans
 		}
 	}
 	out.Flags |= c.flags
-	return out
 }
 
 // scan notes the facts, adds the labels, finds the content, and says whether that has a prompt.

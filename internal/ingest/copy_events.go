@@ -48,11 +48,10 @@ func ours(list []string, name string) string {
 }
 
 // Logs copies the GenAI content events of the wanted traces.
-func (r *Reader) Logs(ld plog.Logs, want func(genai.TraceID) spans.Want) []spans.Event {
+func (r *Reader) Logs(ld plog.Logs, holder spans.Holder) []spans.Event {
 	var (
-		out    []spans.Event
-		c      *copier
-		wanted = wanter{want: want}
+		out []spans.Event
+		c   *copier
 	)
 	for _, rl := range ld.ResourceLogs().All() {
 		for _, sl := range rl.ScopeLogs().All() {
@@ -61,7 +60,8 @@ func (r *Reader) Logs(ld plog.Logs, want func(genai.TraceID) spans.Want) []spans
 					continue
 				}
 				name := ours(contentEvents, eventName(record))
-				if name == "" || wanted.of(record.TraceID()) != spans.WantAll {
+				trace := genai.TraceID(record.TraceID())
+				if name == "" || !holder.Sampled(trace) || !holder.Admit(trace) {
 					continue
 				}
 				if c == nil {
@@ -70,7 +70,7 @@ func (r *Reader) Logs(ld plog.Logs, want func(genai.TraceID) spans.Want) []spans
 				c.flags = 0
 				body := spans.NewText(c.text(record.Body()))
 				out = append(out, spans.Event{
-					TraceID: genai.TraceID(record.TraceID()), SpanID: genai.SpanID(record.SpanID()), Name: name,
+					TraceID: trace, SpanID: genai.SpanID(record.SpanID()), Name: name,
 					Time:    int64(cmp.Or(record.Timestamp(), record.ObservedTimestamp())),
 					Dropped: record.DroppedAttributesCount() > 0,
 					Body:    body, Attrs: c.eventAttrs(record.Attributes()),

@@ -17,21 +17,22 @@ import (
 
 func TestUnwantedSpansCostNoAllocation(t *testing.T) {
 	reader, td := newReader(t), traces(span{id: 1, attrs: agentic}, span{id: 2})
-	nothing := func(genai.TraceID) spans.Want { return spans.WantNothing }
+	nothing := &holder{unsampled: true}
 	assert.Zero(t, testing.AllocsPerRun(10, func() { reader.Spans(td, nothing) }))
 }
 
 func TestOnlyWhatAnalysisNeedsIsCopied(t *testing.T) {
 	td := traces(span{id: 1, attrs: attrs{"http.url": "/x", "input.value": "large"}}, span{id: 2, attrs: agent("boss")}, span{id: 3, attrs: agentic})
 	td.MarkReadOnly()
-	all := newReader(t).Spans(td, wantAll)
-	assert.Equal(t, &spans.Span{TraceID: genai.TraceID{1}, ID: genai.SpanID(spanID(1)), Start: 10, End: 15}, all[0])
-	assert.Empty(t, all[1].Content)
-	assert.Len(t, all[2].Content, 3)
+	var h holder
+	all := newReader(t).Spans(td, &h)
+	assert.Equal(t, []*spans.Span{{TraceID: genai.TraceID{1}, ID: genai.SpanID(spanID(1))}}, h.links)
+	assert.Empty(t, all[0].Content)
+	assert.Len(t, all[1].Content, 3)
 
-	headers := newReader(t).Spans(td, func(genai.TraceID) spans.Want { return spans.WantHeader })
-	assert.Empty(t, headers[2].Content)
-	assert.Equal(t, all[2].Header, headers[2].Header)
+	headers := newReader(t).Spans(td, &holder{dropped: true})
+	assert.Empty(t, headers[1].Content)
+	assert.Equal(t, all[1].Header, headers[1].Header)
 }
 
 type event struct {
@@ -91,15 +92,15 @@ func TestEveryCarrierGivesTheSameRequest(t *testing.T) {
 		"span and details":      {agentic, newEvents, newEvents},
 	} {
 		t.Run(name, func(t *testing.T) {
-			all := reader.Spans(traces(span{id: 1, attrs: c.attrs, change: func(s ptrace.Span) {
+			all := copyAll(reader, traces(span{id: 1, attrs: c.attrs, change: func(s ptrace.Span) {
 				for _, e := range c.events {
 					added := s.Events().AppendEmpty()
 					added.SetName(e.name)
 					put(added.Attributes(), e.attrs)
 				}
-			}}), wantAll)
+			}}))
 			require.Equal(t, c.events == nil, all[0].AwaitsEvents)
-			assert.Equal(t, want, load(t, reader.Run(&spans.Trace{Spans: all, Logs: reader.Logs(logs(c.logs...), wantAll)})))
+			assert.Equal(t, want, load(t, reader.Run(&spans.Trace{Spans: all, Logs: reader.Logs(logs(c.logs...), &holder{})})))
 		})
 	}
 }

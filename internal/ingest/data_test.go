@@ -24,7 +24,7 @@ type byTrace struct {
 }
 
 func (b byTrace) Traces(td ptrace.Traces) {
-	for _, span := range b.reader.Spans(td, wantAll) {
+	for _, span := range copyAll(b.reader, td) {
 		b.traces[span.TraceID] = append(b.traces[span.TraceID], span)
 	}
 }

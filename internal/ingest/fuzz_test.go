@@ -28,7 +28,7 @@ func specimens(t testing.TB) (all []specimen) {
 	reader, seen := newReader(t), map[string]bool{}
 	for _, folder := range captureFolders(t) {
 		td := mergedTraces(t, folder)
-		copies := reader.Spans(td, wantAll)
+		copies := copyAll(reader, td)
 		for i, span := range slices.Backward(spansOf(td)) {
 			for _, m := range attributeMaps(span) {
 				for key, value := range m.All() {
@@ -53,7 +53,7 @@ func (s specimen) check(t *testing.T, reader *ingest.Reader, value string) {
 			old.SetStr(value)
 		}
 	}
-	for _, step := range reader.Run(&spans.Trace{Spans: reader.Spans(td, wantAll)}).Steps {
+	for _, step := range reader.Run(&spans.Trace{Spans: copyAll(reader, td)}).Steps {
 		if got := outcome(step); got != exact && got != rebuilt {
 			require.True(t, genai.Reason(got).Fix() != "" && got != string(genai.InternalError), got)
 		} else if exchange, _ := step.Load(); !exchange.Request.BodyOnly {
@@ -115,7 +115,7 @@ func TestSDKLimitsNeverChangeAPrompt(t *testing.T) {
 	reader := newReader(t)
 	loadAll := func(td ptrace.Traces) map[int64]genai.Request {
 		requests := map[int64]genai.Request{}
-		for _, step := range reader.Run(&spans.Trace{Spans: reader.Spans(td, wantAll)}).Steps {
+		for _, step := range reader.Run(&spans.Trace{Spans: copyAll(reader, td)}).Steps {
 			if got := outcome(step); got == exact || got == rebuilt {
 				exchange, _ := step.Load()
 				requests[step.Usage.Input] = exchange.Request

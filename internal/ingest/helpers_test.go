@@ -11,13 +11,28 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/ingest"
 	"github.com/flippoint/flippoint/internal/spans"
 )
 
-func wantAll(genai.TraceID) spans.Want { return spans.WantAll }
+type holder struct {
+	unsampled, dropped bool
+	links              []*spans.Span
+}
+
+func (h *holder) Sampled(genai.TraceID) bool { return !h.unsampled }
+func (h *holder) Admit(genai.TraceID) bool   { return !h.dropped }
+func (h *holder) AddLink(link spans.Link)    { h.links = append(h.links, link.Span()) }
+
+func copyAll(reader *ingest.Reader, td ptrace.Traces) []*spans.Span {
+	var h holder
+	copies := reader.Spans(td, &h)
+	copies = append(copies, h.links...)
+	return copies
+}
 
 func newReader(t testing.TB, changes ...func(*ingest.Config)) *ingest.Reader {
 	t.Helper()
@@ -44,11 +59,11 @@ func lines(t testing.TB, path string) [][]byte {
 // readCapture returns the one trace of a capture's folder.
 func readCapture(t testing.TB, reader *ingest.Reader, folder string) *spans.Trace {
 	t.Helper()
-	trace := spans.Trace{Spans: reader.Spans(mergedTraces(t, folder), wantAll)}
+	trace := spans.Trace{Spans: copyAll(reader, mergedTraces(t, folder))}
 	for _, line := range lines(t, filepath.Join(folder, "logs.jsonl")) {
 		ld, err := new(plog.JSONUnmarshaler).UnmarshalLogs(line)
 		require.NoError(t, err)
-		trace.Logs = append(trace.Logs, reader.Logs(ld, wantAll)...)
+		trace.Logs = append(trace.Logs, reader.Logs(ld, &holder{})...)
 	}
 	return &trace
 }

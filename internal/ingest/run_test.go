@@ -157,10 +157,10 @@ func TestAnotherReportMendsALoss(t *testing.T) {
 
 func TestLateReportOfADoneCallIsNoStep(t *testing.T) {
 	reader := newReader(t)
-	all := reader.Spans(traces(
+	all := copyAll(reader, traces(
 		span{id: 1, attrs: chat.with(attrs{responseID: "a"})}, span{id: 2, attrs: chat.with(attrs{responseID: "a"})},
 		span{id: 4, parent: 3, attrs: chat}, span{id: 3, end: 99, attrs: chat}, span{id: 5, attrs: chat},
-	), wantAll)
+	))
 	all[0].Content, all[0].Done = nil, true
 	all[2].Content, all[2].Done = nil, true
 	run := reader.Run(&spans.Trace{Spans: all, Late: true})

@@ -37,7 +37,6 @@ type Intake struct {
 	reader *ingest.Reader
 	trials *trial.Tracker
 	logger *zap.Logger
-	want   func(genai.TraceID) spans.Want
 }
 
 // New returns an empty Intake.
@@ -46,28 +45,26 @@ func New(config Config, limits trajectory.Limits, set component.TelemetrySetting
 	if err != nil {
 		return nil, err
 	}
-	buffer := trajectory.NewBuffer(limits)
-	want := func(id genai.TraceID) spans.Want {
-		if provider.OwnTrace(id) {
-			return spans.WantNothing
-		}
-		return buffer.Want(id)
-	}
-	return &Intake{Buffer: buffer, reader: reader, trials: trial.New(config.Trials), logger: set.Logger, want: want}, nil
+	return &Intake{Buffer: trajectory.NewBuffer(limits), reader: reader, trials: trial.New(config.Trials), logger: set.Logger}, nil
+}
+
+// Sampled leaves out the traces of our own replays.
+func (in *Intake) Sampled(id genai.TraceID) bool {
+	return in.Buffer.Sampled(id) && !provider.OwnTrace(id)
 }
 
 // Traces reads a batch of spans.
 func (in *Intake) Traces(td ptrace.Traces) {
 	defer in.survive(nil)
 	in.trials.Traces(td)
-	in.AddSpans(in.reader.Spans(td, in.want))
+	in.AddSpans(in.reader.Spans(td, in))
 }
 
 // Logs reads a batch of log records.
 func (in *Intake) Logs(ld plog.Logs) {
 	defer in.survive(nil)
 	in.trials.Logs(ld)
-	in.AddEvents(in.reader.Logs(ld, in.want))
+	in.AddEvents(in.reader.Logs(ld, in))
 }
 
 // Run makes steps of a trace that has ended. There may be none.

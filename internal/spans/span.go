@@ -4,16 +4,15 @@ package spans
 
 import "github.com/flippoint/flippoint/internal/genai"
 
-// Want says how much of a trace's telemetry is worth copying.
-type Want uint8
-
-// The levels of Want.
-const (
-	WantNothing Want = iota
-	// WantHeader is enough to count and label the steps of a dropped run.
-	WantHeader
-	WantAll
-)
+// Holder says how much of a trace's telemetry is worth copying, and takes its links.
+type Holder interface {
+	// Sampled is asked of every trace, and must cost next to nothing.
+	Sampled(genai.TraceID) bool
+	// Admit is asked once a sampled trace has shown more than links. When it is
+	// false, the run is dropped, and headers are enough to count its steps.
+	Admit(genai.TraceID) bool
+	AddLink(Link)
+}
 
 // Attr is an attribute. Numbers and booleans are formatted, and slices and maps
 // are JSON in their recorded order.
@@ -62,6 +61,18 @@ type Span struct {
 	Events  []Event
 }
 
+// Link is a span that says nothing of GenAI. It matters only as a call's way to its ancestors.
+type Link struct {
+	TraceID    genai.TraceID
+	ID, Parent genai.SpanID
+	Flags      uint16
+}
+
+// Span returns the link as a part of a trace.
+func (l Link) Span() *Span {
+	return &Span{TraceID: l.TraceID, ID: l.ID, Parent: l.Parent, Flags: l.Flags}
+}
+
 // Event is a span event, or a log event joined to its span by id.
 type Event struct {
 	TraceID genai.TraceID
@@ -78,7 +89,7 @@ type Event struct {
 // Trace is the telemetry of one run, or of a late part of it. Its holder only reads it.
 type Trace struct {
 	ID genai.TraceID
-	// Spans holds each span once, in order of arrival.
+	// Spans holds each span once. Those that are more than links are in order of arrival.
 	Spans []*Span
 	// Logs are the log events in order of arrival. A batch delivered twice is here once.
 	Logs []Event

@@ -17,6 +17,9 @@ import (
 // MaxCalls is the most model-call spans that one run may have.
 const MaxCalls = 10_000
 
+// Links that wait for a run take at most one part in linkShare of the memory bound.
+const linkShare = 8
+
 // Limits bounds a Buffer. The zero value takes every trace and holds it until Flush.
 type Limits struct {
 	// SkipShare is the share of traces, from 0 to 1, that is not sampled.
@@ -34,16 +37,17 @@ type Buffer struct {
 	mu     sync.Mutex
 	traces map[genai.TraceID]*trace
 	order  uint64
-	// Every trace is in one of these four, in order of its last arrival.
+	// Every trace is in one of these three, in order of its last arrival.
 	open    list.List // waits for its root or a parent
 	whole   list.List // waits a moment for stragglers
-	resting list.List // has ended, and is kept to know repeats and late spans
-	bare    list.List // shows no sign of GenAI so far
+	resting list.List // has nothing new, and is kept to know repeats and late spans
 	// growing is the open and whole traces that have content, oldest first.
 	growing   list.List
+	links     linkLog
 	ready     []*Closed
 	sawEvents bool
-	// bytes includes the runs handed over and not yet released; spare is the resting and bare traces.
+	// bytes includes the runs handed over and not yet released; spare is the resting traces.
+	// Neither counts the links.
 	bytes, spare int64
 }
 
@@ -59,20 +63,19 @@ func NewBuffer(limits Limits) *Buffer {
 	}
 }
 
-// Want says how much of a trace to copy. For an unsampled one it takes no lock.
-func (b *Buffer) Want(id genai.TraceID) spans.Want {
-	if xxhash.Sum64(id[:])>>1 < b.sampledFrom || id == (genai.TraceID{}) {
-		return spans.WantNothing
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.trace(id).Dropped != "" {
-		return spans.WantHeader
-	}
-	return spans.WantAll
+// Sampled says whether a trace is in the sample. It takes no lock.
+func (b *Buffer) Sampled(id genai.TraceID) bool {
+	return xxhash.Sum64(id[:])>>1 >= b.sampledFrom && id != genai.TraceID{}
 }
 
-// AddSpans takes over the spans of wanted traces.
+// Admit begins a run, or finds it, and says whether its content is kept.
+func (b *Buffer) Admit(id genai.TraceID) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.trace(id).Dropped == ""
+}
+
+// AddSpans takes over the spans of sampled traces.
 func (b *Buffer) AddSpans(batch []*spans.Span) {
 	if len(batch) == 0 {
 		return
@@ -81,15 +84,35 @@ func (b *Buffer) AddSpans(batch []*spans.Span) {
 	defer b.mu.Unlock()
 	now := time.Now()
 	for _, span := range batch {
-		t := b.trace(span.TraceID)
-		b.update(t, now, func() {
-			t.addSpan(span)
-			if t.calls > MaxCalls && t.Dropped == "" {
-				t.drop(genai.TooManySteps)
-			}
-		})
-		b.shed(now)
+		b.addSpan(b.trace(span.TraceID), span, now)
 	}
+}
+
+// AddLink adds a link to its run, or keeps it for a while in case one begins.
+func (b *Buffer) AddLink(link spans.Link) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if t := b.traces[link.TraceID]; t != nil {
+		b.addSpan(t, link.Span(), time.Now())
+		return
+	}
+	b.links.add(link)
+	if b.links.bytes() > b.limits.MaxBytes/linkShare {
+		b.links.forgetPage()
+	}
+	if b.overfull() {
+		b.shed(time.Now())
+	}
+}
+
+func (b *Buffer) addSpan(t *trace, span *spans.Span, now time.Time) {
+	b.update(t, now, func() {
+		t.addSpan(span)
+		if t.calls > MaxCalls && t.Dropped == "" {
+			t.drop(genai.TooManySteps)
+		}
+	})
+	b.shed(now)
 }
 
 // AddEvents takes over the log events of wanted traces.
@@ -122,7 +145,7 @@ func (b *Buffer) AddEvents(batch []spans.Event) {
 func (b *Buffer) Usage() (bytes int64, openRuns int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.bytes, b.open.Len() + b.whole.Len()
+	return b.bytes + b.links.bytes(), b.open.Len() + b.whole.Len()
 }
 
 func (b *Buffer) trace(id genai.TraceID) *trace {
@@ -136,7 +159,12 @@ func (b *Buffer) trace(id genai.TraceID) *trace {
 			t.Dropped = genai.Overload
 		}
 		b.traces[id] = t
-		b.update(t, time.Now(), func() { t.bytes = traceOverhead })
+		b.update(t, time.Now(), func() {
+			t.bytes = traceOverhead
+			for _, link := range b.links.of(id) {
+				t.addSpan(link.Span())
+			}
+		})
 	}
 	return t
 }
@@ -170,10 +198,8 @@ func (b *Buffer) queueFor(t *trace) *list.List {
 		return &b.whole
 	case t.pending:
 		return &b.open
-	case t.generative:
-		return &b.resting
 	default:
-		return &b.bare
+		return &b.resting
 	}
 }
 
@@ -184,14 +210,16 @@ func (b *Buffer) charge(t *trace, bytes int64) {
 	}
 }
 
+func (b *Buffer) overfull() bool { return b.bytes+b.links.bytes() > b.limits.MaxBytes }
+
 // shed gets back under the memory bound, giving up what matters least first.
 func (b *Buffer) shed(now time.Time) {
-	for b.bytes > b.limits.MaxBytes {
+	for b.overfull() {
 		switch {
-		case b.bare.Len() > 0:
-			b.forget(oldest(&b.bare))
 		case b.resting.Len() > 0:
 			b.forget(oldest(&b.resting))
+		case b.links.bytes() > 0:
+			b.links.forgetPage()
 		case b.growing.Len() > 0:
 			newest := b.growing.Back().Value.(*trace)
 			b.update(newest, now, func() { newest.drop(genai.Overload) })

@@ -39,6 +39,10 @@ func call(trace, span, size int) *spans.Span {
 	return &spans.Span{TraceID: traceID(trace), ID: spanID(span), Parent: spanID(1), Call: true, Content: content(text)}
 }
 
+func link(trace, span, parent int) spans.Link {
+	return spans.Link{TraceID: traceID(trace), ID: spanID(span), Parent: spanID(parent), Flags: uint16(span)}
+}
+
 func event(span int, text string) spans.Event {
 	return spans.Event{TraceID: traceID(1), SpanID: spanID(span), Name: "message", Body: spans.NewText(text)}
 }
@@ -61,14 +65,14 @@ func TestSamplingIsAShareOfAnyIDsAndFree(t *testing.T) {
 	for _, share := range []float64{0, 0.05, 1} {
 		b, sampled := NewBuffer(Limits{SkipShare: 1 - share}), 0
 		for n := 1; n <= 20_000; n++ {
-			if b.Want(traceID(n)) != spans.WantNothing {
+			if b.Sampled(traceID(n)) {
 				sampled++
 			}
 		}
 		assert.InDelta(t, share*20_000, sampled, share*(1-share)*2000)
 	}
 	b := NewBuffer(Limits{SkipShare: 1})
-	assert.Zero(t, testing.AllocsPerRun(10, func() { b.Want(traceID(7)) }))
+	assert.Zero(t, testing.AllocsPerRun(10, func() { b.Sampled(traceID(7)) }))
 }
 
 func TestWhenARunEnds(t *testing.T) {
@@ -204,11 +208,71 @@ func TestOverloadDropsWholeRunsAndLosesNoCall(t *testing.T) {
 func TestOtherTrafficNeverPushesOutARun(t *testing.T) {
 	b := NewBuffer(Limits{IdleTimeout: idle, MaxBytes: 1 << 20})
 	b.AddSpans([]*spans.Span{call(1, 2, 3000)})
-	for n := 2; n < 20_000; n++ {
-		b.AddSpans([]*spans.Span{{TraceID: traceID(n), ID: spanID(2), Parent: spanID(1)}})
+	for n := 2; n < 50_000; n++ {
+		b.AddLink(link(n, 2, 1))
+		bytes, _ := b.Usage()
+		require.LessOrEqual(t, bytes, int64(1<<20))
 	}
-	assert.Equal(t, spans.WantAll, b.Want(traceID(20_000)))
+	assert.True(t, b.Admit(traceID(50_000)))
 	closed := b.Flush()
 	require.Len(t, closed, 1)
 	assert.Empty(t, closed[0].Dropped)
+}
+
+func TestLinksJoinTheirRunWheneverTheyCome(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBuffer(Limits{IdleTimeout: idle})
+		// The other traces are enough to fill pages, and to share a chain with this one.
+		for span := 1; span <= 10; span++ {
+			b.AddLink(link(1, span, span-1))
+			b.AddLink(link(1, span, span-1))
+			for other := range chains {
+				b.AddLink(link(other+2, 100+span, 0))
+			}
+			assert.Empty(t, after(b, idle/11))
+		}
+		below := call(1, 12, 10)
+		below.Parent = spanID(11)
+		b.AddSpans([]*spans.Span{below})
+		assert.Empty(t, after(b, settleTime))
+		b.AddLink(link(1, 11, 10))
+
+		run := after(b, settleTime)[0]
+		require.Len(t, run.Spans, 12)
+		for i, span := range run.Spans[:10] {
+			assert.Equal(t, link(1, i+1, i).Span(), span)
+		}
+
+		after(b, idle)
+		assert.LessOrEqual(t, b.links.bytes(), pageBytes)
+	})
+}
+
+func TestTheNewestLinksOutlastAFlood(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBuffer(Limits{IdleTimeout: idle, MaxBytes: 1 << 20})
+		for n := 1; n <= 50_000; n++ {
+			b.AddLink(link(n, 1, 0))
+			if n > 1000 && n%500 == 0 {
+				b.AddSpans([]*spans.Span{call(n-1000, 2, 10)})
+			}
+		}
+		b.AddSpans([]*spans.Span{call(1, 2, 10)})
+		assert.Len(t, after(b, settleTime), 98, "each call found its root, but for the last")
+	})
+}
+
+func TestLinksGiveWayToRuns(t *testing.T) {
+	const limit = 1 << 20
+	b := NewBuffer(Limits{IdleTimeout: idle, MaxBytes: limit})
+	for n := 2; b.bytes < limit-4000; n++ {
+		for other := range 100 {
+			b.AddLink(link(other+2, n, 0))
+		}
+		b.AddSpans([]*spans.Span{call(1, n, 3000)})
+		bytes, _ := b.Usage()
+		require.LessOrEqual(t, bytes, int64(limit))
+		require.True(t, b.Admit(traceID(1)))
+	}
+	assert.Empty(t, b.links.of(traceID(2)))
 }

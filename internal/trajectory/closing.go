@@ -15,8 +15,6 @@ const (
 	settleTime = 3 * time.Second
 	// eventsTime replaces it when messages come as log events, which SDKs batch apart from spans.
 	eventsTime = 12 * time.Second
-	// bareTime forgets a trace with no GenAI in it. Its spans matter only as links to ancestors.
-	bareTime = 30 * time.Second
 	// restTime forgets a run that has ended. It outlasts an exporter's default five minutes of retries.
 	restTime = 6 * time.Minute
 )
@@ -41,7 +39,7 @@ func (b *Buffer) Due(now time.Time) []*Closed {
 			do(t)
 		}
 	}
-	each(&b.bare, bareTime, b.forget)
+	b.links.forgetBefore(now.Add(-idle))
 	each(&b.resting, max(restTime, idle), b.forget)
 	each(&b.open, idle, func(t *trace) { b.close(t, now) })
 	each(&b.whole, min(settleTime, idle), func(t *trace) {

@@ -20,14 +20,19 @@ func (t *Tracker) Traces(td ptrace.Traces) {
 	for _, rs := range td.ResourceSpans().All() {
 		from := t.origin(rs.Resource())
 		for _, ss := range rs.ScopeSpans().All() {
-			for _, span := range ss.Spans().All() {
-				if t.mayMatter(span.Attributes()) || span.Events().Len() > 0 {
-					t.span(span, &from)
-				}
-				if t.awaitingRoot.Load() > 0 && span.ParentSpanID().IsEmpty() {
-					t.rootArrived(genai.TraceID(span.TraceID()))
-				}
-			}
+			t.spans(ss.Spans(), &from)
+		}
+	}
+}
+
+func (t *Tracker) spans(all ptrace.SpanSlice, from *origin) {
+	for i := range all.Len() {
+		span := all.At(i)
+		if t.mayMatter(span.Attributes()) || span.Events().Len() > 0 {
+			t.span(span, from)
+		}
+		if t.awaitingRoot.Load() > 0 && span.ParentSpanID().IsEmpty() {
+			t.rootArrived(genai.TraceID(span.TraceID()))
 		}
 	}
 }

@@ -1,0 +1,80 @@
+package ingest
+
+import (
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/flippoint/flippoint/internal/genai"
+	"github.com/flippoint/flippoint/internal/spans"
+)
+
+// Spans gives holder the links of the sampled traces, and returns copies of their other spans.
+func (r *Reader) Spans(td ptrace.Traces, holder spans.Holder) []*spans.Span {
+	b := batch{reader: r, holder: holder}
+	for _, rs := range td.ResourceSpans().All() {
+		b.resource = nil
+		for _, ss := range rs.ScopeSpans().All() {
+			b.takeSampled(rs, ss)
+		}
+	}
+	b.copier.release()
+	return b.copies
+}
+
+// batch is one walk over a batch of spans.
+type batch struct {
+	reader *Reader
+	holder spans.Holder
+	// copier and resource are nil until a span needs them.
+	copier   *copier
+	resource spans.Attrs
+	copies   []*spans.Span
+}
+
+// takeSampled sees every span of the pipeline, so its loop is kept small.
+func (b *batch) takeSampled(rs ptrace.ResourceSpans, ss ptrace.ScopeSpans) {
+	var (
+		// The holder is asked once for each stretch of one trace.
+		trace   pcommon.TraceID
+		sampled bool
+	)
+	all := ss.Spans()
+	for i := range all.Len() {
+		if id := all.At(i).TraceID(); id != trace {
+			trace, sampled = id, b.holder.Sampled(genai.TraceID(id))
+		}
+		if sampled {
+			b.take(rs, ss, all.At(i))
+		}
+	}
+}
+
+func (b *batch) take(rs ptrace.ResourceSpans, ss ptrace.ScopeSpans, span ptrace.Span) {
+	if b.copier == nil {
+		b.copier = b.reader.copier()
+	}
+	c := b.copier
+	hasPrompt := c.scan(span.Attributes())
+	call, flags := c.facts.role()
+	link := spans.Link{
+		TraceID: genai.TraceID(span.TraceID()), ID: genai.SpanID(span.SpanID()), Parent: genai.SpanID(span.ParentSpanID()),
+		Flags: flags | b.reader.filter.flags(rs, ss, span),
+	}
+	if !call && !c.foundInheritable() {
+		b.holder.AddLink(link)
+		return
+	}
+	out := link.Span()
+	out.Call = call
+	c.copyHeader(out, span, ss.Scope().Name())
+	if b.holder.Admit(out.TraceID) {
+		c.copyContent(out, span, hasPrompt)
+	}
+	if call {
+		if b.resource == nil {
+			b.resource = c.resource(rs.Resource())
+		}
+		out.Resource = b.resource
+	}
+	b.copies = append(b.copies, out)
+}
