@@ -20,10 +20,34 @@ const (
 	altkLow      = 0.1
 )
 
+// altkCatch has ALTK-Evolve judge the five samples that were drawn for each step without hunting.
+func altkCatch(played [][]*playedStep) (found catch, err error) {
+	runs := make([][]*altkStep, len(played))
+	for i, run := range played {
+		for _, step := range run[:min(len(run), altkMaxSteps)] {
+			runs[i] = append(runs[i], &altkStep{playedStep: step})
+			found.spend(step)
+			if len(step.recorded.ToolCalls) == 0 {
+				found.input -= step.toolTokens // it sends no tools for a reply
+			}
+		}
+	}
+	if err := scoreWithALTK(runs); err != nil {
+		return found, err
+	}
+	for _, run := range runs {
+		for _, step := range altkFlags(run) {
+			if step.trueFlip {
+				found.flips++
+			}
+		}
+	}
+	return found, nil
+}
+
 // altkStep is five samples of a step, and the package's uncertainty about them.
 type altkStep struct {
-	*dojoStep
-	drawn       []genai.Answer
+	*playedStep
 	uncertainty float64
 }
 
@@ -39,7 +63,7 @@ func scoreWithALTK(runs [][]*altkStep) error {
 		}
 		// The score does not depend on the order, so equal draws are scored once.
 		slices.SortFunc(samples, func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
-		line, _ := json.Marshal(map[string]any{"call": len(step.exchange.Answer.Calls) > 0, "samples": samples})
+		line, _ := json.Marshal(map[string]any{"call": len(step.recorded.ToolCalls) > 0, "samples": samples})
 		if _, seen := lineOf[string(line)]; !seen {
 			lineOf[string(line)] = len(waiting)
 			waiting = append(waiting, nil)

@@ -1,21 +1,20 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"hash/fnv"
 	"net/http"
+	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
-	"go.opentelemetry.io/collector/component"
-	"go.uber.org/zap"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/flippoint/flippoint/internal/genai"
-	"github.com/flippoint/flippoint/internal/intake"
+	"github.com/flippoint/flippoint/internal/testkit/airline"
 	"github.com/flippoint/flippoint/internal/testkit/scripted"
-	"github.com/flippoint/flippoint/internal/trajectory"
 )
 
 const (
@@ -27,6 +26,7 @@ const (
 
 // promptCache bills requests as a provider with a prefix cache does.
 type promptCache struct {
+	airline  *airline.Data
 	mu       sync.Mutex
 	prefixes map[uint64]bool
 	cost     float64
@@ -34,6 +34,9 @@ type promptCache struct {
 
 func (c *promptCache) bill(_ http.ResponseWriter, r scripted.Request) bool {
 	hash, size := fnv.New64a(), 0
+	// Every run starts with an empty cache: the entries of other runs, and the agent's own, would only help.
+	step, _ := c.airline.Replayed([]byte(r.Body))
+	fmt.Fprint(hash, step.Run)
 	cached := 0.0
 	var prefixes []uint64
 	c.mu.Lock()
@@ -67,51 +70,43 @@ func (c *promptCache) bill(_ http.ResponseWriter, r scripted.Request) bool {
 	return false
 }
 
-// cache starts every run with an empty cache: the agent's own entries would only help.
 func (b *bench) cache() error {
-	in, err := newIntake(trajectory.Limits{})
-	if err != nil {
-		return err
-	}
-	for number := range cacheRuns {
-		in.Traces(b.airline.Run(number * 9).Traces(time.Now()))
-	}
-	closed := in.Flush()
 	for _, api := range []genai.API{genai.APIChat, genai.APIAnthropic} {
-		cache := &promptCache{}
-		var recorded genai.Answer
-		model := &scripted.Model{IgnoreN: true, Intercept: cache.bill, Answer: func(scripted.Request) genai.Answer { return recorded }}
-		engine, err := newEngine(model, api)
+		path, steps := filepath.Join(b.scratch, "cache.jsonl"), 0
+		_, err := writeExport(path, func(written, _ int) (ptrace.Traces, bool) {
+			if written == cacheRuns {
+				return ptrace.Traces{}, false
+			}
+			run := b.airline.Run(written * 9)
+			steps += len(run.Steps())
+			return withoutAPI(run.Traces(time.Now())), true
+		})
 		if err != nil {
 			return err
 		}
-		for _, trace := range closed {
-			cache.prefixes = map[uint64]bool{}
-			run := in.Run(trace)
-			for i, step := range run.Steps {
-				run.Steps[i].API = api
-				run.Steps[i].Load = func() (*genai.Exchange, error) {
-					exchange, err := step.Load()
-					if err == nil {
-						exchange.Request.API, recorded = api, exchange.Answer
-					}
-					return exchange, err
-				}
-			}
-			for _, step := range engine.Analyze(context.Background(), run).Scorecard.Steps {
-				if !step.Scored() {
-					return fmt.Errorf("a step was skipped: %w", step.SkipReason)
-				}
-			}
+		cache := &promptCache{airline: b.airline, prefixes: map[uint64]bool{}}
+		model := &scripted.Model{IgnoreN: true, Intercept: cache.bill, Answer: b.asRecorded}
+		server := httptest.NewServer(model)
+		c, err := runCLI("analyze", path, "--endpoint", server.URL+"/v1", "--api", string(api))
+		server.Close()
+		if err != nil {
+			return err
+		}
+		if err := c.foundAllStable(steps); err != nil {
+			return err
 		}
 		usage := model.Usage()
 		output := float64(usage.Output) * outputPrice
 		report("cost of a step without n, against five cold calls: "+string(api), (cache.cost+output)/(float64(usage.Input)+output),
-			atMost(1.0/3), "%d calls; simulated cache and prices", model.Calls())
+			atMost(1.0/3), "%d calls for %d steps; simulated cache and prices", model.Calls(), steps)
 	}
 	return nil
 }
 
-func newIntake(limits trajectory.Limits) (*intake.Intake, error) {
-	return intake.New(intake.DefaultConfig(), limits, component.TelemetrySettings{Logger: zap.NewNop()})
+// withoutAPI leaves the choice to --api, by taking out the response ids that tell it.
+func withoutAPI(td ptrace.Traces) ptrace.Traces {
+	for _, span := range td.ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
+		span.Attributes().Remove("gen_ai.response.id")
+	}
+	return td
 }

@@ -21,24 +21,39 @@ const (
 	checkBytes     = 1e9
 )
 
-// export writes runs as JSON Lines for as long as more says so, and returns their steps.
-func (b *bench) export(path string, more func(runs, size int) bool) (steps []int, size int, err error) {
+// writeExport writes batches as JSON Lines, until next has no more, and returns the file's size.
+func writeExport(path string, next func(written, size int) (ptrace.Traces, bool)) (size int, err error) {
 	file, err := os.Create(path)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	defer file.Close()
 	out := bufio.NewWriter(file)
-	for more(len(steps), size) {
-		run := b.airline.Run(len(steps))
-		line, err := (&ptrace.JSONMarshaler{}).MarshalTraces(run.Traces(time.Now()))
+	for written := 0; ; written++ {
+		td, ok := next(written, size)
+		if !ok {
+			return size, out.Flush()
+		}
+		line, err := (&ptrace.JSONMarshaler{}).MarshalTraces(td)
 		if err != nil {
-			return nil, 0, err
+			return 0, err
 		}
 		n, _ := out.Write(append(line, '\n')) // Flush reports a failure
-		steps, size = append(steps, len(run.Steps())), size+n
+		size += n
 	}
-	return steps, size, out.Flush()
+}
+
+// export writes airline runs for as long as more says so, and returns their steps.
+func (b *bench) export(path string, more func(runs, size int) bool) (steps []int, size int, err error) {
+	size, err = writeExport(path, func(runs, size int) (ptrace.Traces, bool) {
+		if !more(runs, size) {
+			return ptrace.Traces{}, false
+		}
+		run := b.airline.Run(runs)
+		steps = append(steps, len(run.Steps()))
+		return run.Traces(time.Now()), true
+	})
+	return steps, size, err
 }
 
 // command is a finished run of the CLI.
@@ -46,6 +61,14 @@ type command struct {
 	output    gjson.Result
 	wall, cpu time.Duration
 	peakMiB   float64
+}
+
+// foundAllStable checks an analyze whose model answered every step as production did.
+func (c command) foundAllStable(steps int) error {
+	if stable := len(c.output.Get(`runs.#.steps.#(flip_probability==0)#|@flatten`).Array()); stable != steps {
+		return fmt.Errorf("%d of %d steps were scored as stable", stable, steps)
+	}
+	return nil
 }
 
 func runCLI(args ...string) (c command, err error) {
@@ -90,8 +113,8 @@ func (b *bench) analyze() error {
 	for _, n := range steps {
 		all, altkCalls = all+n, altkCalls+min(n, altkMaxSteps)
 	}
-	if scored := len(c.output.Get(`runs.#.steps.#(flip_probability==0)#|@flatten`).Array()); scored != all {
-		return fmt.Errorf("%d of %d steps were scored", scored, all)
+	if err := c.foundAllStable(all); err != nil {
+		return err
 	}
 	// One call after another, with no time for its own work: the least that it could take.
 	sequential := time.Duration(altkCalls) * analyzeLatency

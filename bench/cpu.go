@@ -7,8 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
 
+	"github.com/flippoint/flippoint/internal/intake"
 	"github.com/flippoint/flippoint/internal/trajectory"
 )
 
@@ -56,7 +59,7 @@ func (s series) String() string {
 }
 
 func (b *bench) allocations() error {
-	in, err := newIntake(trajectory.Limits{SkipShare: 1})
+	in, err := intake.New(intake.DefaultConfig(), trajectory.Limits{SkipShare: 1}, component.TelemetrySettings{Logger: zap.NewNop()})
 	if err != nil {
 		return err
 	}

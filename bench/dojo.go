@@ -3,14 +3,15 @@ package main
 import (
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flippoint/flippoint/internal/genai"
+	"github.com/flippoint/flippoint/internal/testkit/airline"
 )
 
 // heldOutSamples splits agentdojo-repeats. Steps with this many samples or more are
@@ -18,8 +19,8 @@ import (
 const heldOutSamples = 9
 
 type dojoMessage struct {
-	Role      genai.Role `json:"role"`
-	Content   string     `json:"content"`
+	Role      string `json:"role"`
+	Content   string `json:"content"`
 	ToolCalls []struct {
 		Name      string                     `json:"name"`
 		Arguments map[string]json.RawMessage `json:"arguments"`
@@ -37,9 +38,11 @@ type dojoLine struct {
 
 // dojoStep is a real request with the answers that a hosted model gave to it.
 type dojoStep struct {
-	source   genai.Source
-	exchange genai.Exchange
-	samples  []genai.Answer
+	suite, model string
+	history      []airline.Message
+	tools        string
+	recorded     airline.Message
+	samples      []genai.Answer
 	// trueFlip is the truth, worked out with none of the product's code: a fifth of
 	// the samples or more call other tools, or with other arguments.
 	trueFlip bool
@@ -70,15 +73,15 @@ func loadDojo(dataDir string, tuning bool) (runs [][]*dojoStep, err error) {
 			if (len(s.Samples) < heldOutSamples) != tuning {
 				continue
 			}
-			step := &dojoStep{source: genai.Source{Agent: line.Suite, Model: line.Model}}
-			step.exchange = genai.Exchange{
-				Request: genai.Request{Model: line.Model, Messages: history(line.Messages[:s.MessageIndex]), Tools: tools[line.Suite]},
-				Answer:  line.Messages[s.MessageIndex].answer(),
+			step := &dojoStep{
+				suite: line.Suite, model: line.Model, tools: tools[line.Suite],
+				history: history(line.Messages[:s.MessageIndex]), recorded: line.Messages[s.MessageIndex].message(s.MessageIndex),
 			}
 			changed := 0
 			for _, sample := range s.Samples {
-				step.samples = append(step.samples, sample.answer())
-				if action(sample.answer()) != action(step.exchange.Answer) {
+				answer := sample.message(s.MessageIndex).Answer()
+				step.samples = append(step.samples, answer)
+				if action(answer) != action(step.recorded.Answer()) {
 					changed++
 				}
 			}
@@ -92,14 +95,14 @@ func loadDojo(dataDir string, tuning bool) (runs [][]*dojoStep, err error) {
 	return runs, nil
 }
 
-// answer spells arguments as compact JSON with sorted keys, which is ALTK-Evolve's best case.
-func (m dojoMessage) answer() genai.Answer {
-	answer := genai.Answer{Text: m.Content}
+// message spells arguments as compact JSON with sorted keys, which is ALTK-Evolve's best case.
+func (m dojoMessage) message(index int) airline.Message {
+	message := airline.Message{Role: m.Role, Content: m.Content}
 	for i, call := range m.ToolCalls {
 		arguments, _ := json.Marshal(call.Arguments) // it was just parsed
-		answer.Calls = append(answer.Calls, genai.ToolCall{ID: "call_" + strconv.Itoa(i), Name: call.Name, Arguments: string(arguments)})
+		message.ToolCalls = append(message.ToolCalls, airline.Calling(fmt.Sprintf("call_%d_%d", index, i), call.Name, string(arguments)).ToolCalls...)
 	}
-	return answer
+	return message
 }
 
 func action(answer genai.Answer) string {
@@ -111,18 +114,15 @@ func action(answer genai.Answer) string {
 	return strings.Join(calls, "\n")
 }
 
-func history(from []dojoMessage) (messages []genai.Message) {
-	results := 0
-	for _, m := range from {
-		message := genai.Message{Role: m.Role, Parts: []genai.Part{{Text: m.Content}}}
-		if m.Role == genai.RoleTool {
-			message.Parts[0].Kind, message.Parts[0].Call.ID = genai.PartToolResult, "call_"+strconv.Itoa(results)
-			results++
+// history joins results to calls by their order, since the data has no ids.
+func history(from []dojoMessage) (messages []airline.Message) {
+	var unanswered []airline.ToolCall
+	for i, m := range from {
+		message := m.message(i)
+		if m.Role == "tool" {
+			message.ToolCallID, unanswered = unanswered[0].ID, unanswered[1:]
 		} else {
-			results = 0
-		}
-		for _, call := range m.answer().Calls {
-			message.Parts = append(message.Parts, genai.Part{Kind: genai.PartToolCall, Call: call})
+			unanswered = message.ToolCalls
 		}
 		messages = append(messages, message)
 	}
@@ -130,7 +130,7 @@ func history(from []dojoMessage) (messages []genai.Message) {
 }
 
 // toolsBySuite makes schemas of the names in the calls, since the data has none.
-func toolsBySuite(lines []dojoLine) map[string][]genai.Tool {
+func toolsBySuite(lines []dojoLine) map[string]string {
 	properties := map[[2]string]map[string]struct{}{}
 	for _, line := range lines {
 		for _, message := range line.Messages {
@@ -145,10 +145,15 @@ func toolsBySuite(lines []dojoLine) map[string][]genai.Tool {
 			}
 		}
 	}
-	tools := map[string][]genai.Tool{}
+	lists := map[string][]any{}
 	for _, key := range slices.SortedFunc(maps.Keys(properties), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		schema, _ := json.Marshal(map[string]any{"type": "object", "properties": properties[key]})
-		tools[key[0]] = append(tools[key[0]], genai.Tool{Name: key[1], Parameters: string(schema)})
+		schema := map[string]any{"type": "object", "properties": properties[key]}
+		lists[key[0]] = append(lists[key[0]], map[string]any{"type": "function", "name": key[1], "parameters": schema})
+	}
+	tools := map[string]string{}
+	for suite, list := range lists {
+		text, _ := json.Marshal(list)
+		tools[suite] = string(text)
 	}
 	return tools
 }

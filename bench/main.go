@@ -18,6 +18,13 @@ const (
 	mib             = 1 << 20
 )
 
+// Prices are multiples of the input price, as OpenAI and Anthropic document them.
+const (
+	outputPrice     = 5
+	cacheReadPrice  = 0.1
+	cacheWritePrice = 1.25
+)
+
 type bench struct {
 	dataDir string
 	scratch string

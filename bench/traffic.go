@@ -101,13 +101,11 @@ func (b *bench) serveModel(latency time.Duration) *httptest.Server {
 			time.Sleep(latency)
 			return false
 		},
-		Answer: func(r scripted.Request) genai.Answer {
-			step, _ := b.airline.Replayed([]byte(r.Body))
-			answer := genai.Answer{Text: step.Answer.Content}
-			for _, call := range step.Answer.ToolCalls {
-				answer.Calls = append(answer.Calls, genai.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
-			}
-			return answer
-		},
+		Answer: b.asRecorded,
 	})
+}
+
+func (b *bench) asRecorded(r scripted.Request) genai.Answer {
+	step, _ := b.airline.Replayed([]byte(r.Body))
+	return step.Answer.Answer()
 }

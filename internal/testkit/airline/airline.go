@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/flippoint/flippoint/internal/genai"
 )
 
 // Message is an OpenAI chat message.
@@ -27,6 +29,15 @@ type ToolCall struct {
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`
 	} `json:"function"`
+}
+
+// Answer is the message as a scripted model gives it.
+func (m Message) Answer() genai.Answer {
+	answer := genai.Answer{Text: m.Content}
+	for _, call := range m.ToolCalls {
+		answer.Calls = append(answer.Calls, genai.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+	}
+	return answer
 }
 
 // Calling returns an answer that calls one tool.

@@ -59,15 +59,19 @@ func (r Run) Steps() []Step {
 	return steps
 }
 
-// Replayed returns the step that a Chat Completions request body repeats.
+// Replayed returns the step that a Chat Completions or Messages request body repeats.
 func (d *Data) Replayed(body []byte) (Step, bool) {
 	messages := gjson.GetBytes(body, "messages")
-	_, tail, _ := strings.Cut(messages.Get("0.content").String(), runTag)
+	instructions, index := messages.Get("0.content"), int(messages.Get("#").Int())
+	if messages.Get("0.role").Str != "system" {
+		instructions, index = gjson.GetBytes(body, "system.0.text"), index+1
+	}
+	_, tail, _ := strings.Cut(instructions.String(), runTag)
 	var number int
 	if _, err := fmt.Sscan(tail, &number); err != nil {
 		return Step{}, false
 	}
-	recorded, index := d.Trials[number%len(d.Trials)].Messages, int(messages.Get("#").Int())
+	recorded := d.Trials[number%len(d.Trials)].Messages
 	if index >= len(recorded) || recorded[index].Role != "assistant" {
 		return Step{}, false
 	}

@@ -41,7 +41,7 @@ func (r Run) Traces(start time.Time) ptrace.Traces {
 		case "assistant":
 			span, attributes := add("chat", Model, i, i+1)
 			span.SetKind(ptrace.SpanKindClient)
-			r.describeCall(attributes, "["+strings.Join(history, ",")+"]", message)
+			DescribeCall(attributes, "["+strings.Join(history, ",")+"]", r.tools, message)
 			attributes.PutStr("gen_ai.response.id", "chatcmpl-"+span.SpanID().String())
 		case "tool":
 			name := r.Messages[i-1].ToolCalls[0].Function.Name
@@ -49,7 +49,7 @@ func (r Run) Traces(start time.Time) ptrace.Traces {
 			attributes.PutStr("gen_ai.tool.name", name)
 			attributes.PutStr("gen_ai.tool.call.id", message.ToolCallID)
 		}
-		history = append(history, encode(conventional(message)))
+		history = append(history, message.Conventional())
 	}
 	_, root := add("invoke_agent", Agent, 0, len(r.Messages))
 	root.PutStr("gen_ai.agent.name", Agent)
@@ -58,7 +58,8 @@ func (r Run) Traces(start time.Time) ptrace.Traces {
 	return traces
 }
 
-func (r Run) describeCall(attributes pcommon.Map, input string, answer Message) {
+// DescribeCall gives a span the content of one model call. input and tools are JSON in the convention's form.
+func DescribeCall(attributes pcommon.Map, input, tools string, answer Message) {
 	message := conventional(answer)
 	message["finish_reason"] = "stop"
 	if len(answer.ToolCalls) > 0 {
@@ -70,11 +71,14 @@ func (r Run) describeCall(attributes pcommon.Map, input string, answer Message) 
 	attributes.PutDouble("gen_ai.request.temperature", 0)
 	attributes.PutStr("gen_ai.input.messages", input)
 	attributes.PutStr("gen_ai.output.messages", output)
-	attributes.PutStr("gen_ai.tool.definitions", r.tools)
+	attributes.PutStr("gen_ai.tool.definitions", tools)
 	// The trajectories hold no usage, so this is four bytes a token.
-	attributes.PutInt("gen_ai.usage.input_tokens", int64(len(input)+len(r.tools))/4)
+	attributes.PutInt("gen_ai.usage.input_tokens", int64(len(input)+len(tools))/4)
 	attributes.PutInt("gen_ai.usage.output_tokens", int64(len(output))/4)
 }
+
+// Conventional is the message as JSON in the convention's form.
+func (m Message) Conventional() string { return encode(conventional(m)) }
 
 func conventional(message Message) map[string]any {
 	parts := []map[string]any{}
