@@ -68,13 +68,14 @@ func (b *bench) yield() error {
 	const measure = "true flips for the cost, against ALTK-Evolve: "
 	compare := func(name string, ours hunted, theirs catch, inputPrice float64, want target) {
 		ratio := func(c catch) float64 { return c.perCost(inputPrice) / theirs.perCost(inputPrice) }
-		report(measure+name, ratio(ours.all), want, "%.2g in the first pass alone, %.2g on runs not seen before", ratio(ours.first), ratio(ours.unseen))
+		report(measure+name, ratio(ours.all), want, "%.2f in the first pass alone, %.2f on runs not seen before", ratio(ours.first), ratio(ours.unseen))
 	}
 	compare("no n", singles, altkSingles, 1, atLeast(4))
 	compare("n, cache", withN, altk, cacheReadPrice, atLeast(4))
 	compare("n alone", withN, altk, 1, atLeast(2))
 	report("share of five fixed samples' flips that hunting finds", withN.all.flips/fixed.flips, atLeast(0.25),
-		"%.0f of %.0f; ALTK-Evolve %.0f", withN.all.flips, fixed.flips, altk.flips)
+		"%.0f of %.0f; ALTK-Evolve %.0f; %.2f in the first pass alone, %.2f on runs not seen before",
+		withN.all.flips, fixed.flips, altk.flips, passes*withN.first.flips/fixed.flips, passes*withN.unseen.flips/fixed.flips)
 	report(measure+"no hunting", fixed.perCost(1)/altk.perCost(1), noTarget, "with n")
 	return nil
 }

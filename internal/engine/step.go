@@ -7,7 +7,6 @@ import (
 	"github.com/flippoint/flippoint/internal/decision"
 	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/guideline"
-	"github.com/flippoint/flippoint/internal/hunt"
 	"github.com/flippoint/flippoint/internal/judge"
 	"github.com/flippoint/flippoint/internal/record"
 	"github.com/flippoint/flippoint/internal/resample"
@@ -47,8 +46,8 @@ func (a *analysis) scoreStep(ctx context.Context, step *genai.Step) (record.Step
 		return record.Step{}, err
 	}
 	result := a.scored(s)
-	if !a.hunting {
-		a.picker.Observe(huntGroup(step, s.groups[0]), *result.FlipProbability)
+	if !a.hunting && a.config.Hunt.Share > 0 {
+		a.picker.Observe(huntCandidate(s, s.groups[0]), *result.FlipProbability)
 	}
 	switch {
 	case a.writer == nil:
@@ -97,34 +96,6 @@ func (a *analysis) draw(ctx context.Context, s *sampling, n int) (err error) {
 	prose := judge.New(a.config.Judge, s.Endpoint, a.payer(&s.Step, PurposeJudge), s.Step.Model)
 	s.groups, err = a.rules.Compare(ctx, &s.Exchange.Request, s.answers, prose)
 	return err
-}
-
-// huntStep draws one sample, and the rest only if that one dissents.
-func (a *analysis) huntStep(ctx context.Context, s *sampling) error {
-	recorded, err := a.rules.Compare(ctx, &s.Exchange.Request, s.answers, nil)
-	if err != nil {
-		return err
-	}
-	group := huntGroup(&s.Step, recorded[0])
-	if !a.picker.Pick(group, recorded[0].Tools) {
-		return genai.PassedOver
-	}
-	if err := a.draw(ctx, s, 1); err != nil {
-		return err
-	}
-	if len(s.groups) == 1 {
-		a.picker.Observe(group, 0)
-		return genai.Cleared
-	}
-	a.picker.Observe(group, 1)
-	if a.config.Samples == 1 {
-		return nil
-	}
-	return a.draw(ctx, s, a.config.Samples-1)
-}
-
-func huntGroup(step *genai.Step, recorded decision.Group) hunt.Group {
-	return hunt.Group{Agent: step.Agent, Model: step.Model, Tool: firstTool(recorded)}
 }
 
 func firstTool(group decision.Group) string {

@@ -6,25 +6,20 @@ import (
 	"math"
 	"slices"
 	"sync"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
 const (
 	// warmUp is how many steps are looked at before any is passed over.
-	warmUp = 100
+	warmUp = 50
 	// explore is the least share of a group's steps that is looked at, so that a
 	// group that begins to flip is noticed.
 	explore = 0.03
-	// A group is looked at every time once it dissents this much more than the mean.
-	favour = 1.7
-	// So is one that dissents this often, whatever the mean. A new group counts as one.
-	plenty = 0.5
+	// A step is sure of a look when its promise is this share of the usual.
+	enough = 0.6
 	// Below that, its chance falls with this power.
 	sharpness = 4
-	// Counts are halved at this many looks, which lets old evidence fade.
-	horizon   = 200
-	maxGroups = 10_000
+	// A step that is this likely to dissent is looked at, whatever it costs.
+	plenty = 0.5
 )
 
 // Group is the steps that are expected to flip alike.
@@ -34,70 +29,61 @@ type Group struct {
 	Tool string
 }
 
-// Picker learns which groups flip. It is safe for concurrent use.
+// Step is what is known of a step before any call.
+type Step struct {
+	Group
+	// Tools are all that production called.
+	Tools []string
+	// Parallel is set when it made several calls, and Composed when an argument was not copied from the prompt.
+	Parallel, Composed bool
+	// Cost is that of one sample, in any unit. It is above 0.
+	Cost float64
+}
+
+// Picker learns which steps flip. It is safe for concurrent use.
 type Picker struct {
 	priorityTools []string
 
-	mu     sync.Mutex
-	all    tally
-	groups *simplelru.LRU[Group, *tally]
-}
-
-type tally struct {
-	looks, dissents float64
-	// credit gathers each step's chance, and a whole one buys a look.
-	credit float64
+	mu    sync.Mutex
+	odds  *odds
+	looks int
+	// usual is the mean promise, with each step weighed by its chance of a dissent. So it
+	// rises where a few groups hold the flips, and the others are then passed over.
+	usual tally
 }
 
 // NewPicker returns a Picker that always picks the steps that called a priority tool.
 func NewPicker(priorityTools []string) *Picker {
-	groups, _ := simplelru.NewLRU[Group, *tally](maxGroups, nil) // fails only on size 0
-	return &Picker{priorityTools: priorityTools, groups: groups}
+	return &Picker{priorityTools: priorityTools, odds: newOdds()}
 }
 
-// Pick decides whether to look at a step of group g. tools are all that the step called.
-func (p *Picker) Pick(g Group, tools []string) bool {
-	if slices.ContainsFunc(tools, func(tool string) bool { return slices.Contains(p.priorityTools, tool) }) {
+// Pick decides whether to look at a step.
+func (p *Picker) Pick(s Step) bool {
+	if slices.ContainsFunc(s.Tools, func(tool string) bool { return slices.Contains(p.priorityTools, tool) }) {
 		return true
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.all.looks < warmUp {
+	dissent := p.odds.ofDissent(s)
+	// The root keeps the late steps of a long run in reach: the cache makes them cheaper than they look.
+	promise := dissent / math.Sqrt(s.Cost)
+	p.usual.add(dissent*promise, dissent, shortHorizon)
+	if p.looks < warmUp || dissent >= plenty {
 		return true
 	}
-	t := p.tally(g)
-	hope := (t.dissents + 0.5) / (t.looks + 1)
-	mean := (p.all.dissents + 1) / (p.all.looks + 10)
-	t.credit += min(1, max(explore, math.Pow(hope/min(favour*mean, plenty), sharpness)))
-	if t.credit < 1 {
+	group := p.odds.group(s.Group)
+	group.credit += min(1, max(explore, math.Pow(promise/(enough*p.usual.ratio()), sharpness)))
+	if group.credit < 0.5 {
 		return false
 	}
-	t.credit--
+	group.credit--
 	return true
 }
 
 // Observe records the share of a step's samples that differed from production.
-func (p *Picker) Observe(g Group, dissent float64) {
+func (p *Picker) Observe(s Step, dissent float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.tally(g).add(dissent, horizon)
-	p.all.add(dissent, 10*horizon)
-}
-
-func (p *Picker) tally(g Group) *tally {
-	t, ok := p.groups.Get(g)
-	if !ok {
-		t = &tally{}
-		p.groups.Add(g, t)
-	}
-	return t
-}
-
-func (t *tally) add(dissent, horizon float64) {
-	t.looks++
-	t.dissents += dissent
-	if t.looks >= horizon {
-		t.looks /= 2
-		t.dissents /= 2
-	}
+	p.looks++
+	p.odds.learn(s, dissent)
 }

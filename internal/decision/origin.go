@@ -1,0 +1,53 @@
+package decision
+
+import (
+	"strings"
+
+	"github.com/flippoint/flippoint/internal/genai"
+)
+
+// mostTraced bounds the searches through one prompt.
+const mostTraced = 64
+
+// Calls is how many calls the decision makes.
+func (g Group) Calls() int {
+	if g.action == nil {
+		return 0
+	}
+	return len(g.action.calls)
+}
+
+// Composes reports whether some argument is nowhere in the messages, so that the model had to word or work it out.
+func (g Group) Composes(req *genai.Request) bool {
+	var texts []string
+	for i := range g.Calls() {
+		texts = g.action.calls[i].args.appendScalars(texts)
+	}
+	for _, text := range texts {
+		if !mentions(req, text) {
+			return true
+		}
+	}
+	return false
+}
+
+func (v value) appendScalars(texts []string) []string {
+	if v.text != "" && len(texts) < mostTraced {
+		texts = append(texts, v.text)
+	}
+	for _, item := range v.items {
+		texts = item.appendScalars(texts)
+	}
+	return texts
+}
+
+func mentions(req *genai.Request, text string) bool {
+	for _, message := range req.Messages {
+		for i := range message.Parts {
+			if part := &message.Parts[i]; strings.Contains(part.Text, text) || strings.Contains(part.Call.Arguments, text) {
+				return true
+			}
+		}
+	}
+	return false
+}
