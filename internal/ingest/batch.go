@@ -60,7 +60,8 @@ func (b *batch) take(rs ptrace.ResourceSpans, ss ptrace.ScopeSpans, span ptrace.
 		TraceID: genai.TraceID(span.TraceID()), ID: genai.SpanID(span.SpanID()), Parent: genai.SpanID(span.ParentSpanID()),
 		Flags: flags | b.reader.filter.flags(rs, ss, span),
 	}
-	if !call && !c.foundInheritable() {
+	if !call && flags == 0 && !c.foundInheritable() {
+		link.Labels = c.labels
 		b.holder.AddLink(link)
 		return
 	}

@@ -16,7 +16,8 @@ type copier struct {
 	reader *Reader
 	encoder
 	facts facts
-	// found is the current span's content, not yet copied: a span may turn out not to be a call.
+	// These two are of the current span, and not yet copied: it may turn out to be a link.
+	labels []spans.Label
 	found  []foundAttr
 	attrs  spans.Attrs
 	packed [len(families)][]byte
@@ -42,18 +43,22 @@ func (r *Reader) copier() *copier {
 func (c *copier) release() {
 	if c != nil {
 		clear(c.found[:cap(c.found)])
+		clear(c.labels[:cap(c.labels)])
 		c.reader, c.facts, c.last.header, c.last.content = nil, facts{}, nil, nil
 		copiers.Put(c)
 	}
 }
 
-// foundInheritable says whether scan found a label, or content that a call below may need.
+// foundInheritable says whether scan found content that a call below may need.
 func (c *copier) foundInheritable() bool {
-	return len(c.attrs) > 0 || slices.ContainsFunc(c.found, func(attr foundAttr) bool { return attr.inherited })
+	return slices.ContainsFunc(c.found, func(attr foundAttr) bool { return attr.inherited })
 }
 
 func (c *copier) copyHeader(out *spans.Span, span ptrace.Span, emitter string) {
 	out.Start, out.End = int64(span.StartTimestamp()), int64(span.EndTimestamp())
+	for _, label := range c.labels {
+		c.addLike(label.Key, label.Value, c.last.header)
+	}
 	if out.Call {
 		c.addFacts(emitter)
 		if span.Status().Code() == ptrace.StatusCodeError || c.facts.value[factError] != "" {
@@ -80,9 +85,9 @@ func (c *copier) copyContent(out *spans.Span, span ptrace.Span, hasPrompt bool) 
 	out.Flags |= c.flags
 }
 
-// scan notes the facts, adds the labels, finds the content, and says whether that has a prompt.
+// scan notes the facts, finds the labels and the content, and says whether that has a prompt.
 func (c *copier) scan(attributes pcommon.Map) (hasPrompt bool) {
-	c.facts, c.found = facts{}, c.found[:0]
+	c.facts, c.labels, c.found = facts{}, c.labels[:0], c.found[:0]
 	for key, value := range attributes.All() {
 		if family := familyOf(key); family >= 0 {
 			c.found = append(c.found, foundAttr{key: key, value: value, family: family})
@@ -92,7 +97,7 @@ func (c *copier) scan(attributes pcommon.Map) (hasPrompt bool) {
 			continue
 		}
 		if key == keyMetadata {
-			c.reader.labels.fromMetadata(value.Str(), c.addShort)
+			c.reader.labels.fromMetadata(value.Str(), c.foundLabel)
 		}
 		if !c.reader.sieve.MayHold(key) {
 			continue
@@ -102,7 +107,7 @@ func (c *copier) scan(attributes pcommon.Map) (hasPrompt bool) {
 			continue
 		}
 		if use.label != "" {
-			c.addShort(use.label, c.text(value))
+			c.foundLabel(use.label, c.text(value))
 		}
 		if use.trust > c.facts.trust[use.fact] {
 			if text := c.text(value); text != "" && (use.fact != factModel || !isUnknown(text)) {
@@ -119,6 +124,12 @@ func (c *copier) scan(attributes pcommon.Map) (hasPrompt bool) {
 		}
 	}
 	return hasPrompt
+}
+
+func (c *copier) foundLabel(key, value string) {
+	if value != "" {
+		c.labels = append(c.labels, spans.Label{Key: key, Value: clip(value)})
+	}
 }
 
 func (c *copier) addFacts(emitter string) {

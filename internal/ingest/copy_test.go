@@ -22,11 +22,12 @@ func TestUnwantedSpansCostNoAllocation(t *testing.T) {
 }
 
 func TestOnlyWhatAnalysisNeedsIsCopied(t *testing.T) {
-	td := traces(span{id: 1, attrs: attrs{"http.url": "/x", "input.value": "large"}}, span{id: 2, attrs: agent("boss")}, span{id: 3, attrs: agentic})
+	td := traces(span{id: 1, attrs: attrs{"http.url": "/x", "input.value": "large", "session.id": "s1"}}, span{id: 2, attrs: agent("boss")}, span{id: 3, attrs: agentic})
 	td.MarkReadOnly()
 	var h holder
+	session := spans.Attrs{{Key: "@session.id", Value: spans.NewText("s1")}}
 	all := newReader(t).Spans(td, &h)
-	assert.Equal(t, []*spans.Span{{TraceID: genai.TraceID{1}, ID: genai.SpanID(spanID(1))}}, h.links)
+	assert.Equal(t, []*spans.Span{{TraceID: genai.TraceID{1}, ID: genai.SpanID(spanID(1)), Header: session}}, h.links)
 	assert.Empty(t, all[0].Content)
 	assert.Len(t, all[1].Content, 3)
 

@@ -61,16 +61,25 @@ type Span struct {
 	Events  []Event
 }
 
-// Link is a span that says nothing of GenAI. It matters only as a call's way to its ancestors.
+// Link is a span that says nothing of GenAI. It matters only to a call that may turn up below it.
 type Link struct {
 	TraceID    genai.TraceID
 	ID, Parent genai.SpanID
 	Flags      uint16
+	// Labels are lent: whoever keeps the link copies them.
+	Labels []Label
 }
+
+// Label is an attribute that the calls below a span inherit.
+type Label struct{ Key, Value string }
 
 // Span returns the link as a part of a trace.
 func (l Link) Span() *Span {
-	return &Span{TraceID: l.TraceID, ID: l.ID, Parent: l.Parent, Flags: l.Flags}
+	span := &Span{TraceID: l.TraceID, ID: l.ID, Parent: l.Parent, Flags: l.Flags}
+	for _, label := range l.Labels {
+		span.Header = append(span.Header, Attr{label.Key, NewText(label.Value)})
+	}
+	return span
 }
 
 // Event is a span event, or a log event joined to its span by id.

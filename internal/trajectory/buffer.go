@@ -17,9 +17,6 @@ import (
 // MaxCalls is the most model-call spans that one run may have.
 const MaxCalls = 10_000
 
-// Links that wait for a run take at most one part in linkShare of the memory bound.
-const linkShare = 8
-
 // Limits bounds a Buffer. The zero value takes every trace and holds it until Flush.
 type Limits struct {
 	// SkipShare is the share of traces, from 0 to 1, that is not sampled.
@@ -43,7 +40,7 @@ type Buffer struct {
 	resting list.List // has nothing new, and is kept to know repeats and late spans
 	// growing is the open and whole traces that have content, oldest first.
 	growing   list.List
-	links     linkLog
+	links     waitingLinks
 	ready     []*Closed
 	sawEvents bool
 	// bytes includes the runs handed over and not yet released; spare is the resting traces.
@@ -60,6 +57,8 @@ func NewBuffer(limits Limits) *Buffer {
 		limits:      limits,
 		sampledFrom: uint64(limits.SkipShare * (1 << 63)),
 		traces:      map[genai.TraceID]*trace{},
+		// Two generations fit in the quarter that new runs leave free.
+		links: waitingLinks{maxBytes: limits.MaxBytes / 8},
 	}
 }
 
@@ -97,9 +96,6 @@ func (b *Buffer) AddLink(link spans.Link) {
 		return
 	}
 	b.links.add(link)
-	if b.links.bytes() > b.limits.MaxBytes/linkShare {
-		b.links.forgetPage()
-	}
 	if b.overfull() {
 		b.shed(time.Now())
 	}
@@ -161,7 +157,7 @@ func (b *Buffer) trace(id genai.TraceID) *trace {
 		b.traces[id] = t
 		b.update(t, time.Now(), func() {
 			t.bytes = traceOverhead
-			for _, link := range b.links.of(id) {
+			for _, link := range b.links.take(id) {
 				t.addSpan(link.Span())
 			}
 		})
@@ -219,7 +215,7 @@ func (b *Buffer) shed(now time.Time) {
 		case b.resting.Len() > 0:
 			b.forget(oldest(&b.resting))
 		case b.links.bytes() > 0:
-			b.links.forgetPage()
+			b.links.age(now)
 		case b.growing.Len() > 0:
 			newest := b.growing.Back().Value.(*trace)
 			b.update(newest, now, func() { newest.drop(genai.Overload) })

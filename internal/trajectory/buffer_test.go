@@ -40,7 +40,11 @@ func call(trace, span, size int) *spans.Span {
 }
 
 func link(trace, span, parent int) spans.Link {
-	return spans.Link{TraceID: traceID(trace), ID: spanID(span), Parent: spanID(parent), Flags: uint16(span)}
+	l := spans.Link{TraceID: traceID(trace), ID: spanID(span), Parent: spanID(parent), Flags: uint16(span)}
+	for n := range span % 3 {
+		l.Labels = append(l.Labels, spans.Label{Key: fmt.Sprint("label", n), Value: fmt.Sprint(trace, span)})
+	}
+	return l
 }
 
 func event(span int, text string) spans.Event {
@@ -221,15 +225,13 @@ func TestOtherTrafficNeverPushesOutARun(t *testing.T) {
 
 func TestLinksJoinTheirRunWheneverTheyCome(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := NewBuffer(Limits{IdleTimeout: idle})
-		// The other traces are enough to fill pages, and to share a chain with this one.
+		b := NewBuffer(Limits{IdleTimeout: 10 * time.Second})
+		// Trace 1 goes on for far longer than a quiet one is kept.
 		for span := 1; span <= 10; span++ {
 			b.AddLink(link(1, span, span-1))
 			b.AddLink(link(1, span, span-1))
-			for other := range chains {
-				b.AddLink(link(other+2, 100+span, 0))
-			}
-			assert.Empty(t, after(b, idle/11))
+			b.AddLink(link(span+1, 5, 0))
+			assert.Empty(t, after(b, linkTime))
 		}
 		below := call(1, 12, 10)
 		below.Parent = spanID(11)
@@ -243,8 +245,8 @@ func TestLinksJoinTheirRunWheneverTheyCome(t *testing.T) {
 			assert.Equal(t, link(1, i+1, i).Span(), span)
 		}
 
-		after(b, idle)
-		assert.LessOrEqual(t, b.links.bytes(), pageBytes)
+		after(b, linkTime)
+		assert.Zero(t, b.links.bytes())
 	})
 }
 
@@ -253,12 +255,12 @@ func TestTheNewestLinksOutlastAFlood(t *testing.T) {
 		b := NewBuffer(Limits{IdleTimeout: idle, MaxBytes: 1 << 20})
 		for n := 1; n <= 50_000; n++ {
 			b.AddLink(link(n, 1, 0))
-			if n > 1000 && n%500 == 0 {
-				b.AddSpans([]*spans.Span{call(n-1000, 2, 10)})
+			if n > 500 && n%500 == 0 {
+				b.AddSpans([]*spans.Span{call(n-500, 2, 10)})
 			}
 		}
 		b.AddSpans([]*spans.Span{call(1, 2, 10)})
-		assert.Len(t, after(b, settleTime), 98, "each call found its root, but for the last")
+		assert.Len(t, after(b, settleTime), 99, "each call found its root, but for the last")
 	})
 }
 
@@ -274,5 +276,34 @@ func TestLinksGiveWayToRuns(t *testing.T) {
 		require.LessOrEqual(t, bytes, int64(limit))
 		require.True(t, b.Admit(traceID(1)))
 	}
-	assert.Empty(t, b.links.of(traceID(2)))
+	assert.Less(t, b.links.bytes(), int64(4000))
+}
+
+func TestOtherTrafficNeverMakesARepeatNew(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBuffer(Limits{IdleTimeout: idle, MaxBytes: 1 << 20})
+		b.AddSpans([]*spans.Span{call(1, 2, 10), root(1)})
+		require.Len(t, after(b, settleTime), 1)
+		for n := 2; n < 50_000; n++ {
+			b.AddLink(link(n, 2, 0))
+		}
+		b.AddSpans([]*spans.Span{call(1, 2, 10), root(1)})
+		assert.Empty(t, b.Flush())
+	})
+}
+
+func TestAHugeTraceOfLinksKeepsItsNewestAndPushesOutNoRun(t *testing.T) {
+	const limit, links = 1 << 20, 100_000
+	b := NewBuffer(Limits{IdleTimeout: idle, MaxBytes: limit})
+	b.AddSpans([]*spans.Span{call(1, 2, limit/2)})
+	for n := 3; n <= links; n++ {
+		b.AddLink(link(2, n, 1))
+	}
+	b.AddSpans([]*spans.Span{call(2, 2, 10)})
+	closed := b.Flush()
+	require.Len(t, closed, 2)
+	assert.Empty(t, closed[0].Dropped)
+	assert.Empty(t, closed[1].Dropped)
+	assert.Contains(t, closed[1].Spans, link(2, links, 1).Span())
+	assert.Empty(t, b.links.take(traceID(2)), "they are handed over once")
 }
