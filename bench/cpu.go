@@ -26,8 +26,8 @@ func (b *bench) cpu() error {
 		want    target
 	}{
 		{"agent spans", func() traffic { return b.agentTraffic(pipelineRuns, true) }, atMost(1.5)},
-		{"HTTP spans, eight a trace", func() traffic { return httpTraffic(httpBatches, 8) }, atMost(1.03)},
-		{"HTTP spans, one a trace", func() traffic { return httpTraffic(httpBatches, 1) }, atMost(1.03)},
+		{"HTTP spans, eight a trace", func() traffic { return httpTraffic(httpBatches, webShape{perTrace: 8}) }, atMost(1.03)},
+		{"HTTP spans, one a trace, with session.id", func() traffic { return httpTraffic(httpBatches, webShape{perTrace: 1, sessions: true}) }, atMost(1.03)},
 	} {
 		t := c.traffic()
 		var seconds, ratios, noise series
@@ -68,7 +68,7 @@ func (b *bench) allocations() error {
 	for _, c := range []struct {
 		name  string
 		batch ptrace.Traces
-	}{{"agent spans", agent}, {"HTTP spans", httpBatch(rand.New(rand.NewPCG(1, 2)), 8)}} {
+	}{{"agent spans", agent}, {"HTTP spans", httpBatch(rand.New(rand.NewPCG(1, 2)), webShape{perTrace: 8})}} {
 		const repeats = 1000
 		start := time.Now()
 		allocations := testing.AllocsPerRun(repeats, func() { in.Traces(c.batch) })

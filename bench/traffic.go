@@ -49,13 +49,21 @@ func removeRoots(td ptrace.Traces) {
 	}
 }
 
-// httpBatch is 512 spans of a web service, in traces of perTrace.
-func httpBatch(random *rand.Rand, perTrace int) ptrace.Traces {
+// webShape is how a web service's spans look.
+type webShape struct {
+	perTrace int
+	// sessions adds session.id, which a model call below the span would inherit.
+	sessions bool
+}
+
+// httpBatch is 512 spans of a web service.
+func httpBatch(random *rand.Rand, shape webShape) ptrace.Traces {
 	td := ptrace.NewTraces()
 	rs := td.ResourceSpans().AppendEmpty()
 	rs.Resource().Attributes().PutStr("service.name", "storefront")
 	spans := rs.ScopeSpans().AppendEmpty().Spans()
 	var trace pcommon.TraceID
+	perTrace := shape.perTrace
 	for i := range 512 {
 		if i%perTrace == 0 {
 			for j := range trace {
@@ -82,14 +90,17 @@ func httpBatch(random *rand.Rand, perTrace int) ptrace.Traces {
 		attrs.PutStr("network.protocol.version", "1.1")
 		attrs.PutStr("client.address", "192.0.2."+strconv.Itoa(random.IntN(256)))
 		attrs.PutStr("user_agent.original", "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0")
+		if shape.sessions {
+			attrs.PutStr("session.id", trace.String())
+		}
 	}
 	return td
 }
 
-func httpTraffic(batches, perTrace int) (t traffic) {
+func httpTraffic(batches int, shape webShape) (t traffic) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range batches {
-		t.add(httpBatch(random, perTrace))
+		t.add(httpBatch(random, shape))
 	}
 	return t
 }

@@ -4,11 +4,11 @@ package trajectory
 
 import (
 	"container/list"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"sync"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/spans"
@@ -16,6 +16,9 @@ import (
 
 // MaxCalls is the most model-call spans that one run may have.
 const MaxCalls = 10_000
+
+// The links that wait for a run take at most one part in linkShare of the memory bound. So do those that one run takes over.
+const linkShare = 8
 
 // Limits bounds a Buffer. The zero value takes every trace and holds it until Flush.
 type Limits struct {
@@ -40,7 +43,7 @@ type Buffer struct {
 	resting list.List // has nothing new, and is kept to know repeats and late spans
 	// growing is the open and whole traces that have content, oldest first.
 	growing   list.List
-	links     waitingLinks
+	links     linkLog
 	ready     []*Closed
 	sawEvents bool
 	// bytes includes the runs handed over and not yet released; spare is the resting traces.
@@ -57,14 +60,21 @@ func NewBuffer(limits Limits) *Buffer {
 		limits:      limits,
 		sampledFrom: uint64(limits.SkipShare * (1 << 63)),
 		traces:      map[genai.TraceID]*trace{},
-		// Two generations fit in the quarter that new runs leave free.
-		links: waitingLinks{maxBytes: limits.MaxBytes / 8},
 	}
 }
 
 // Sampled says whether a trace is in the sample. It takes no lock.
 func (b *Buffer) Sampled(id genai.TraceID) bool {
-	return xxhash.Sum64(id[:])>>1 >= b.sampledFrom && id != genai.TraceID{}
+	return scatter(id)>>1 >= b.sampledFrom && id != genai.TraceID{}
+}
+
+// scatter hashes an id alike in every process. It runs for each trace of
+// the pipeline, where a hash for any length takes several times as long.
+func scatter(id genai.TraceID) uint64 {
+	const golden, root2 = 0x9e3779b97f4a7c15, 0x6a09e667f3bcc909
+	hi, lo := bits.Mul64(binary.BigEndian.Uint64(id[:8])^golden, binary.BigEndian.Uint64(id[8:])^root2)
+	hi, lo = bits.Mul64(hi^lo, golden)
+	return hi ^ lo
 }
 
 // Admit begins a run, or finds it, and says whether its content is kept.
@@ -96,6 +106,9 @@ func (b *Buffer) AddLink(link spans.Link) {
 		return
 	}
 	b.links.add(link)
+	for b.links.bytes > b.limits.MaxBytes/linkShare {
+		b.links.forgetPage()
+	}
 	if b.overfull() {
 		b.shed(time.Now())
 	}
@@ -141,7 +154,7 @@ func (b *Buffer) AddEvents(batch []spans.Event) {
 func (b *Buffer) Usage() (bytes int64, openRuns int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.bytes + b.links.bytes(), b.open.Len() + b.whole.Len()
+	return b.bytes + b.links.bytes, b.open.Len() + b.whole.Len()
 }
 
 func (b *Buffer) trace(id genai.TraceID) *trace {
@@ -157,7 +170,7 @@ func (b *Buffer) trace(id genai.TraceID) *trace {
 		b.traces[id] = t
 		b.update(t, time.Now(), func() {
 			t.bytes = traceOverhead
-			for _, link := range b.links.take(id) {
+			for _, link := range b.links.take(id, b.limits.MaxBytes/linkShare) {
 				t.addSpan(link.Span())
 			}
 		})
@@ -206,7 +219,7 @@ func (b *Buffer) charge(t *trace, bytes int64) {
 	}
 }
 
-func (b *Buffer) overfull() bool { return b.bytes+b.links.bytes() > b.limits.MaxBytes }
+func (b *Buffer) overfull() bool { return b.bytes+b.links.bytes > b.limits.MaxBytes }
 
 // shed gets back under the memory bound, giving up what matters least first.
 func (b *Buffer) shed(now time.Time) {
@@ -214,8 +227,8 @@ func (b *Buffer) shed(now time.Time) {
 		switch {
 		case b.resting.Len() > 0:
 			b.forget(oldest(&b.resting))
-		case b.links.bytes() > 0:
-			b.links.age(now)
+		case b.links.bytes > 0:
+			b.links.forgetPage()
 		case b.growing.Len() > 0:
 			newest := b.growing.Back().Value.(*trace)
 			b.update(newest, now, func() { newest.drop(genai.Overload) })

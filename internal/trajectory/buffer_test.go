@@ -75,7 +75,18 @@ func TestSamplingIsAShareOfAnyIDsAndFree(t *testing.T) {
 		}
 		assert.InDelta(t, share*20_000, sampled, share*(1-share)*2000)
 	}
-	b := NewBuffer(Limits{SkipShare: 1})
+	b := NewBuffer(Limits{SkipShare: 0.95})
+	// A counter may sit in any bytes of an id.
+	for at := range len(genai.TraceID{}) - 1 {
+		sampled := 0
+		for n := range uint16(20_000) {
+			var id genai.TraceID
+			if binary.BigEndian.PutUint16(id[at:], n+1); b.Sampled(id) {
+				sampled++
+			}
+		}
+		assert.InDelta(t, 1000, sampled, 120, "at byte %d", at)
+	}
 	assert.Zero(t, testing.AllocsPerRun(10, func() { b.Sampled(traceID(7)) }))
 }
 
@@ -226,12 +237,14 @@ func TestOtherTrafficNeverPushesOutARun(t *testing.T) {
 func TestLinksJoinTheirRunWheneverTheyCome(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := NewBuffer(Limits{IdleTimeout: 10 * time.Second})
-		// Trace 1 goes on for far longer than a quiet one is kept.
+		// The other traces fill pages, and make the index grow.
 		for span := 1; span <= 10; span++ {
 			b.AddLink(link(1, span, span-1))
 			b.AddLink(link(1, span, span-1))
-			b.AddLink(link(span+1, 5, 0))
-			assert.Empty(t, after(b, linkTime))
+			for other := range 1000 {
+				b.AddLink(link(other+2, 100+span, 0))
+			}
+			assert.Empty(t, after(b, linkTime/11))
 		}
 		below := call(1, 12, 10)
 		below.Parent = spanID(11)
@@ -246,7 +259,7 @@ func TestLinksJoinTheirRunWheneverTheyCome(t *testing.T) {
 		}
 
 		after(b, linkTime)
-		assert.Zero(t, b.links.bytes())
+		assert.Len(t, b.links.pages, 1)
 	})
 }
 
@@ -276,7 +289,7 @@ func TestLinksGiveWayToRuns(t *testing.T) {
 		require.LessOrEqual(t, bytes, int64(limit))
 		require.True(t, b.Admit(traceID(1)))
 	}
-	assert.Less(t, b.links.bytes(), int64(4000))
+	assert.Less(t, b.links.bytes, int64(4000))
 }
 
 func TestOtherTrafficNeverMakesARepeatNew(t *testing.T) {
@@ -305,5 +318,5 @@ func TestAHugeTraceOfLinksKeepsItsNewestAndPushesOutNoRun(t *testing.T) {
 	assert.Empty(t, closed[0].Dropped)
 	assert.Empty(t, closed[1].Dropped)
 	assert.Contains(t, closed[1].Spans, link(2, links, 1).Span())
-	assert.Empty(t, b.links.take(traceID(2)), "they are handed over once")
+	assert.Empty(t, b.links.take(traceID(2), limit), "they are handed over once")
 }

@@ -1,6 +1,7 @@
 package trajectory
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
@@ -9,92 +10,129 @@ import (
 	"github.com/flippoint/flippoint/internal/spans"
 )
 
-// What the structures take, in bytes, with room to grow.
 const (
-	linkOverhead  = 36
-	chainOverhead = 44
+	pageLinks = 256
+	// What a page, with its part of the index, and a label take, in bytes.
+	pageOverhead  = pageLinks * 56
 	labelOverhead = 48
+	// chainLength is the mean length past which the index doubles.
+	chainLength = 4
 )
 
-// waitingLinks holds the links of traces that show no sign of GenAI so far. That is most of a
-// pipeline's traffic, so they get no object each for the garbage collector to trace. They are
-// let go a generation at a time, and a trace that goes on moves to the young one.
-type waitingLinks struct {
-	young, old generation
-	// born is when the young generation began.
-	born time.Time
-	// maxBytes bounds a generation.
-	maxBytes int64
+var chainSeed = maphash.MakeSeed()
+
+// linkLog holds the links of traces that show no sign of GenAI so far. That is most of a
+// pipeline's traffic, and nearly none is ever asked for, so adding one is only an append.
+// A map by trace missed the CPU's cache for each, which cost as much as all our other work on it.
+type linkLog struct {
+	pages []*page
+	bytes int64
+	// Links are numbered from 1. The pages hold those after forgotten, up to last.
+	forgotten, indexed, last int64
+	// newest starts a chain through the links of all the traces that hash alike.
+	newest []int64
 }
 
-type generation struct {
-	// newest is where each trace's chain starts. Places count from 1, and 0 is none.
-	newest map[genai.TraceID]int32
-	links  []chained
-	labels []spans.Label
-	bytes  int64
+type page struct {
+	opened  time.Time
+	bytes   int64
+	labels  []spans.Label
+	entries [pageLinks]entry
 }
 
-type chained struct {
+type entry struct {
+	// trace is zero once the link has been taken.
+	trace                genai.TraceID
 	id, parent           genai.SpanID
-	previous             int32
-	labelsFrom, labelsTo int32
+	previous             int64
+	labelsFrom, labelsTo uint16
 	flags                uint16
 }
 
-func (w *waitingLinks) add(link spans.Link) {
-	for _, earlier := range w.old.take(link.TraceID, w.maxBytes) {
-		w.young.add(earlier)
+// mostLabels, on one link, lets a page's be counted in 16 bits.
+const mostLabels = 1<<16/pageLinks - 1
+
+func (l *linkLog) add(link spans.Link) {
+	if l.last%pageLinks == 0 {
+		l.index()
+		l.pages = append(l.pages, &page{opened: time.Now(), bytes: pageOverhead})
+		l.bytes += pageOverhead
 	}
-	w.young.add(link)
-	if w.young.bytes > w.maxBytes {
-		w.age(time.Now())
+	l.last++
+	p, e := l.at(l.last)
+	*e = entry{trace: link.TraceID, id: link.ID, parent: link.Parent, flags: link.Flags, labelsFrom: uint16(len(p.labels))}
+	labels := link.Labels[:min(len(link.Labels), mostLabels)]
+	for _, label := range labels {
+		p.labels = append(p.labels, spans.Label{Key: label.Key, Value: strings.Clone(label.Value)})
+	}
+	e.labelsTo = uint16(len(p.labels))
+	p.bytes += sizeOf(labels)
+	l.bytes += sizeOf(labels)
+}
+
+// take removes a trace's links, and returns in order of arrival the newest that, as spans, fit in room.
+func (l *linkLog) take(id genai.TraceID, room int64) (links []spans.Link) {
+	if len(l.pages) == 0 {
+		return nil
+	}
+	l.index()
+	for next := l.chainOf(id); *next > l.forgotten; {
+		p, e := l.at(*next)
+		if e.trace != id {
+			next = &e.previous
+			continue
+		}
+		labels := p.labels[e.labelsFrom:e.labelsTo]
+		if room -= spanOverhead + sizeOf(labels); room >= 0 {
+			links = append(links, spans.Link{TraceID: id, ID: e.id, Parent: e.parent, Flags: e.flags, Labels: labels})
+		}
+		*next, e.trace = e.previous, genai.TraceID{}
+	}
+	slices.Reverse(links)
+	return links
+}
+
+// forgetBefore lets go of the pages that were full by then.
+func (l *linkLog) forgetBefore(then time.Time) {
+	for len(l.pages) > 1 && l.pages[1].opened.Before(then) {
+		l.forgetPage()
 	}
 }
 
-// take removes a trace's links, and returns them in order of arrival.
-func (w *waitingLinks) take(id genai.TraceID) []spans.Link {
-	return append(w.old.take(id, w.maxBytes), w.young.take(id, w.maxBytes)...)
+func (l *linkLog) forgetPage() {
+	l.bytes -= l.pages[0].bytes
+	l.pages[0], l.pages = nil, l.pages[1:]
+	l.forgotten += pageLinks
+	l.indexed, l.last = max(l.indexed, l.forgotten), max(l.last, l.forgotten)
 }
 
-// age forgets the old generation.
-func (w *waitingLinks) age(now time.Time) { w.old, w.young, w.born = w.young, generation{}, now }
-
-func (w *waitingLinks) bytes() int64 { return w.young.bytes + w.old.bytes }
-
-func (g *generation) add(link spans.Link) {
-	if g.newest == nil {
-		g.newest = map[genai.TraceID]int32{}
+// index chains the links that came since it last ran. Their cache misses then overlap.
+func (l *linkLog) index() {
+	if l.last-l.forgotten >= int64(chainLength*len(l.newest)) {
+		l.newest, l.indexed = make([]int64, max(pageLinks, 2*len(l.newest))), l.forgotten
 	}
-	c := chained{id: link.ID, parent: link.Parent, previous: g.newest[link.TraceID], labelsFrom: int32(len(g.labels)), flags: link.Flags}
-	for _, label := range link.Labels {
-		g.labels = append(g.labels, spans.Label{Key: label.Key, Value: strings.Clone(label.Value)})
-		g.bytes += labelOverhead + int64(len(label.Value))
-	}
-	c.labelsTo = int32(len(g.labels))
-	g.links = append(g.links, c)
-	g.newest[link.TraceID] = int32(len(g.links))
-	g.bytes += linkOverhead
-	if c.previous == 0 {
-		g.bytes += chainOverhead
-	}
-}
-
-// take returns the newest links that, as spans, fill half of maxBytes. So a huge
-// trace can neither burst the buffer nor fill the young generation by moving there.
-func (g *generation) take(id genai.TraceID, maxBytes int64) (links []spans.Link) {
-	for place, room := g.newest[id], maxBytes/2; place != 0 && room > 0; {
-		c := g.links[place-1]
-		labels := g.labels[c.labelsFrom:c.labelsTo]
-		links = append(links, spans.Link{TraceID: id, ID: c.id, Parent: c.parent, Flags: c.flags, Labels: labels})
-		place, room = c.previous, room-spanOverhead
-		for _, label := range labels {
-			room -= labelOverhead + int64(len(label.Value))
+	for l.indexed < l.last {
+		l.indexed++
+		if _, e := l.at(l.indexed); e.trace != (genai.TraceID{}) {
+			chain := l.chainOf(e.trace)
+			e.previous, *chain = *chain, l.indexed
 		}
 	}
-	if links != nil {
-		delete(g.newest, id)
-		slices.Reverse(links)
+}
+
+func (l *linkLog) at(n int64) (*page, *entry) {
+	i := n - 1 - l.forgotten
+	p := l.pages[i/pageLinks]
+	return p, &p.entries[i%pageLinks]
+}
+
+func (l *linkLog) chainOf(id genai.TraceID) *int64 {
+	return &l.newest[maphash.Comparable(chainSeed, id)&uint64(len(l.newest)-1)]
+}
+
+func sizeOf(labels []spans.Label) (bytes int64) {
+	for _, label := range labels {
+		bytes += labelOverhead + int64(len(label.Value))
 	}
-	return links
+	return bytes
 }
