@@ -67,7 +67,9 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	})
 	if debug.SetMemoryLimit(-1) == math.MaxInt64 {
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(checkMemory))
+		defer debug.SetGCPercent(debug.SetGCPercent(400)) // the limit bounds the heap, so collect less often below it
 	}
+	config.Intake.Trials.Unused = true
 	reader := survey.Reader{MaxBytes: checkMemory * 2 / 5, NewIntake: func() (*intake.Intake, error) { return newIntake(config) }}
 	if err := reader.Read(found, func(sink tracefile.Sink) error { return readExports(cmd, paths, sink) }); err != nil {
 		return err
@@ -89,7 +91,8 @@ func routesOnly(cmd *cobra.Command, config *settings) (*provider.Endpoints, erro
 	}
 	for i, full := range config.Engine.Endpoints {
 		route := everyModel(full.Endpoint)
-		route.Models, route.API, route.Flavor, route.Prices = full.Models, full.API, full.Flavor, full.Prices
+		route.Models, route.API, route.Flavor = full.Models, full.API, full.Flavor
+		route.Prices, route.ServiceTier = full.Prices, full.ServiceTier
 		config.Engine.Endpoints[i] = route
 	}
 	if err := confmap.Validate(config); err != nil || !configured {

@@ -5,10 +5,10 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/intake"
@@ -59,15 +59,20 @@ func (r Reader) readFirst(s *Survey, feed func(tracefile.Sink) error, disk *spil
 	if err := errors.Join(feed(sorter), disk.err); err != nil {
 		return err
 	}
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, closed := range in.Flush() {
-		workers.Go(func() error {
-			s.Add(in.Run(closed))
-			return nil
+	// A goroutine for each run would spend as long growing its stack as a short run takes.
+	ended := in.Flush()
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(ended)); i = next.Add(1) - 1 {
+				s.Add(in.Run(ended[i]))
+				ended[i] = nil
+			}
 		})
 	}
-	return workers.Wait()
+	workers.Wait()
+	return nil
 }
 
 // sorter keeps each trace whole, in memory or in one part on disk.

@@ -18,6 +18,8 @@ type Config struct {
 	EvaluationName string `mapstructure:"evaluation_name"`
 	// PassScore is the least numeric outcome that is a success.
 	PassScore float64 `mapstructure:"pass_score"`
+	// Unused is set where nothing reads trials, and spares every span the search.
+	Unused bool `mapstructure:"-"`
 }
 
 // DefaultConfig returns the defaults.

@@ -17,6 +17,9 @@ const maxLabel = 256
 
 // Traces reads a batch, and keeps no reference to it.
 func (t *Tracker) Traces(td ptrace.Traces) {
+	if t.cfg.Unused {
+		return
+	}
 	for _, rs := range td.ResourceSpans().All() {
 		from := t.origin(rs.Resource())
 		for _, ss := range rs.ScopeSpans().All() {

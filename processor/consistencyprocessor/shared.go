@@ -51,6 +51,7 @@ func (s *shared) start(ctx context.Context, host component.Host) (err error) {
 			logger.Warn("The processor is in no traces pipeline, so it sees no spans")
 		}
 		config := *s.config
+		config.Intake.Trials.Unused = len(s.pipelines.records) == 0
 		if len(s.pipelines.records) == 0 && (config.Engine.Guidelines.Enabled || config.Engine.Hunt.Share > 0) {
 			logger.Warn("Guidelines and hunting are off: their results are records, and the processor is in no logs pipeline")
 			config.Engine.Guidelines.Enabled, config.Engine.Hunt.Share = false, 0
