@@ -100,10 +100,7 @@ func (p *Prompt) attempt(ctx context.Context, payer Payer, sent body, n int) (Co
 	}
 	switch {
 	case c.Usage.Input > 0:
-		c.Usage = p.prices.Of(c.Usage)
-		if c.tier == "flex" && e.habits.flavor() != Groq { // whose flex tier is no cheaper
-			c.Usage.Money *= flexDiscount
-		}
+		c.Usage = e.onTier(p.prices.Of(c.Usage), c.tier)
 		spent = c.Usage
 	case f != nil && f.free:
 		spent = genai.Usage{}

@@ -88,7 +88,7 @@ func (c *EndpointConfig) Validate() error {
 	check(c.MaxRetries >= 0, "max_retries must not be negative")
 	check(c.MinOutputCap > 0, "min_output_cap must be at least 1")
 	p := c.Prices
-	check(min(p.Input, p.Output, p.CacheRead, p.CacheWrite) >= 0, "prices must not be negative")
+	check(min(p.Input, p.Output, p.read(), p.write()) >= 0, "prices must not be negative")
 	check(p == Prices{} || p.Input > 0 && p.Output > 0, "prices needs both input and output")
 	return errors.Join(errs...)
 }

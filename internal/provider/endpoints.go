@@ -152,9 +152,6 @@ func (e *Endpoint) MaxInFlight() int { return e.cfg.MaxInFlight }
 // MinOutputCap is the least output cap of a replay whose request has none of its own.
 func (e *Endpoint) MinOutputCap() int { return e.cfg.MinOutputCap }
 
-// Prices are zero where none are configured.
-func (e *Endpoint) Prices() Prices { return e.cfg.Prices }
-
 // Paused returns why calls fail at once, or nil when a call may go out.
 func (e *Endpoint) Paused() error { return e.gate.closed() }
 

@@ -19,13 +19,13 @@ type Prices struct {
 	Input  float64 `mapstructure:"input"`
 	Output float64 `mapstructure:"output"`
 	// CacheRead defaults to Input.
-	CacheRead float64 `mapstructure:"cache_read"`
+	CacheRead *float64 `mapstructure:"cache_read"`
 	// CacheWrite defaults to 1.25 times Input.
-	CacheWrite float64 `mapstructure:"cache_write"`
+	CacheWrite *float64 `mapstructure:"cache_write"`
 }
 
-func (p Prices) read() float64  { return cmp.Or(p.CacheRead, p.Input) }
-func (p Prices) write() float64 { return cmp.Or(p.CacheWrite, p.Input*cacheWriteMarkup) }
+func (p Prices) read() float64  { return *cmp.Or(p.CacheRead, &p.Input) }
+func (p Prices) write() float64 { return *cmp.Or(p.CacheWrite, new(p.Input*cacheWriteMarkup)) }
 
 // Of returns u with its Money filled in.
 func (p Prices) Of(u genai.Usage) genai.Usage {
@@ -33,6 +33,19 @@ func (p Prices) Of(u genai.Usage) genai.Usage {
 	u.Money = (float64(plain)*p.Input + float64(u.CacheRead)*p.read() +
 		float64(u.CacheWrite)*p.write() + float64(u.Output)*p.Output) / 1e6
 	return u
+}
+
+// onTier discounts what was served on the flex tier, which is no cheaper at Groq.
+func (e *Endpoint) onTier(u genai.Usage, tier string) genai.Usage {
+	if tier == "flex" && e.habits.flavor() != Groq {
+		u.Money *= flexDiscount
+	}
+	return u
+}
+
+// Priced returns u with the Money that it is expected to cost, which is 0 without prices.
+func (e *Endpoint) Priced(u genai.Usage) genai.Usage {
+	return e.onTier(e.cfg.Prices.Of(u), e.cfg.ServiceTier)
 }
 
 // atMost prices every input token at the dearest rate that it could get.

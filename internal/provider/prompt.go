@@ -88,7 +88,7 @@ func (e *Endpoint) newPrompt(req *genai.Request, api genai.API, b body, s Settin
 		p.outputCap = max(p.outputCap, leastResponsesCap)
 	}
 	if p.prices != (Prices{}) && claude.MatchString(req.Model) && b.count(`"1h"`) > 0 {
-		p.prices.CacheWrite = max(p.prices.write(), hourCacheMarkup*p.prices.Input)
+		p.prices.CacheWrite = new(max(p.prices.write(), hourCacheMarkup*p.prices.Input))
 	}
 	p.body, p.weight = b, weigh(req, b.get(d.history))
 	p.unseenTokens = unseenTokens(req, b, p.weight)

@@ -47,5 +47,5 @@ func Estimate(e *provider.Endpoint, s *genai.Step, k int) genai.Usage {
 	perCall := e.Choices(s.Model, s.API)
 	u.Input *= int64((k + perCall - 1) / perCall)
 	u.CacheRead = u.Input - input
-	return e.Prices().Of(u)
+	return e.Priced(u)
 }

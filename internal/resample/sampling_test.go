@@ -240,7 +240,7 @@ func TestInputGuard(t *testing.T) {
 }
 
 func priced(c *provider.EndpointConfig) {
-	c.Prices = provider.Prices{Input: 1e6, Output: 5e6, CacheRead: 1e5}
+	c.Prices = provider.Prices{Input: 1e6, Output: 5e6, CacheRead: new(1e5)}
 }
 
 func TestMoney(t *testing.T) {
@@ -281,4 +281,6 @@ func TestEstimate(t *testing.T) {
 	assert.Equal(t, genai.Usage{Input: 1100, Output: 500}, resample.Estimate(nil, &genai.Step{Size: 4400}, 5))
 	withoutN := newRig(t, priced, flavored(provider.Ollama)).endpoint
 	assert.Equal(t, genai.Usage{Input: 5000, CacheRead: 4000, Output: 50, Money: 1650}, resample.Estimate(withoutN, step, 5))
+	cheapest := newRig(t, priced, flavored(provider.Ollama), func(c *provider.EndpointConfig) { c.ServiceTier, c.Prices.CacheRead = "flex", new(0.0) })
+	assert.InDelta(t, 1250.0/2, resample.Estimate(cheapest.endpoint, step, 5).Money, 1e-6, "a price of 0 is not a missing one")
 }
