@@ -187,15 +187,21 @@ func (e *Engine) route(step *genai.Step) (*provider.Endpoint, error) {
 	return endpoint, nil
 }
 
-// guard runs one step's work, so that a panic costs no more than that step.
-func (e *Engine) guard(work func() error) (err error) {
+// guard runs one step's work, and reports how it ended.
+func (e *Engine) guard(work func() error) error {
+	err := e.survive(work)
+	e.report(err)
+	return err
+}
+
+// survive keeps a panic from costing more than the work in which it happens.
+func (e *Engine) survive(work func() error) (err error) {
 	defer func() {
 		if recover() != nil {
 			// The panic's value stays out of the log: it may quote the span.
 			e.hooks.Logger.Error("Analysing a step panicked", zap.StackSkip("stack", 2))
 			err = genai.InternalError
 		}
-		e.report(err)
 	}()
 	return work()
 }

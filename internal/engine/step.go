@@ -60,8 +60,8 @@ func (a *analysis) scoreStep(ctx context.Context, step *genai.Step) (record.Step
 	return result, nil
 }
 
-func (a *analysis) load(ctx context.Context, step *genai.Step) (guideline.Replayable, error) {
-	endpoint, err := a.route(step)
+func (e *Engine) load(ctx context.Context, step *genai.Step) (guideline.Replayable, error) {
+	endpoint, err := e.route(step)
 	if err != nil {
 		return guideline.Replayable{}, err
 	}
@@ -73,7 +73,7 @@ func (a *analysis) load(ctx context.Context, step *genai.Step) (guideline.Replay
 		return guideline.Replayable{}, err
 	}
 	// Some spans tell their API only by the shape of the request.
-	endpoint = cmp.Or(a.endpoints.For(step.Model, cmp.Or(exchange.Request.API, step.API)), endpoint)
+	endpoint = cmp.Or(e.endpoints.For(step.Model, cmp.Or(exchange.Request.API, step.API)), endpoint)
 	return guideline.Replayable{Step: *step, Exchange: exchange, Endpoint: endpoint}, nil
 }
 

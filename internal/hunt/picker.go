@@ -57,9 +57,14 @@ func NewPicker(priorityTools []string) *Picker {
 	return &Picker{priorityTools: priorityTools, odds: newOdds()}
 }
 
+// HasPriority says whether one of the tools is a priority tool.
+func (p *Picker) HasPriority(tools []string) bool {
+	return slices.ContainsFunc(tools, func(tool string) bool { return slices.Contains(p.priorityTools, tool) })
+}
+
 // Pick decides whether to look at a step.
 func (p *Picker) Pick(s Step) bool {
-	if slices.ContainsFunc(s.Tools, func(tool string) bool { return slices.Contains(p.priorityTools, tool) }) {
+	if p.HasPriority(s.Tools) {
 		return true
 	}
 	p.mu.Lock()

@@ -152,15 +152,27 @@ func (a *analyzer) admit(ctx context.Context, closed *trajectory.Closed) {
 		}
 		// The fair sample has lost this run, whatever hunting then finds in it.
 		card := a.drop(run, genai.OverBudget)
-		if a.hunting != nil {
-			if done, ok := a.hunting.Admit(agent, a.engine.EstimateHunt(run)); ok {
-				a.launch(func() engine.Result { return a.engine.Hunt(ctx, run) }, done, release)
-				return
-			}
+		if done, ok := a.admitHunt(ctx, agent, run); ok {
+			a.launch(func() engine.Result { return a.engine.Hunt(ctx, run) }, done, release)
+			return
 		}
 		a.emitCard(card)
 	}
 	release()
+}
+
+// admitHunt gives the runs that called a priority tool an account of their own, which other runs cannot drain.
+func (a *analyzer) admitHunt(ctx context.Context, agent string, run genai.Run) (done func(genai.Usage), ok bool) {
+	if a.hunting == nil {
+		return nil, false
+	}
+	estimate := a.engine.EstimateHunt(run)
+	if a.engine.CallsPriorityTool(ctx, run) {
+		if done, ok = a.hunting.Admit(agent+"\x00priority", estimate); ok {
+			return done, true
+		}
+	}
+	return a.hunting.Admit(agent, estimate)
 }
 
 func (a *analyzer) launch(analyse func() engine.Result, done func(genai.Usage), release func()) {

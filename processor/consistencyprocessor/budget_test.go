@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 
 	"github.com/flippoint/flippoint/internal/genai"
+	"github.com/flippoint/flippoint/internal/record"
 	"github.com/flippoint/flippoint/internal/testkit/scripted"
 )
 
@@ -186,5 +187,31 @@ func TestHuntedStepsAreInRecordsAndInNoRate(t *testing.T) {
 		assert.Equal(t, fair, r.sum("consistency.steps", "verdict=flip"))
 		assert.Equal(t, 2*(100-fair), r.sum("consistency.steps.skipped", "reason=budget"))
 		assert.Positive(t, r.sum("consistency.tokens", "purpose=hunt"))
+	})
+}
+
+func TestOtherRunsDoNotCrowdOutThoseWithAPriorityTool(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, tornModel()).start("{budget: {tokens_per_hour: 100000}, hunt: {share: 0.5, priority_tools: [refund]}}")
+		const runs, oneIn = 2000, 100
+		for number := 1; number <= runs; number++ {
+			if number%oneIn == 0 {
+				r.send(torn(number)...)
+			} else {
+				r.send(run(number, "desk", step{"I am Zoë. Find order A-1042", lookup})...)
+			}
+			time.Sleep(time.Second)
+		}
+		r.settle()
+		flips, refused := 0, 0
+		for _, card := range r.records().Scorecards {
+			if card.Verdict == record.Flip {
+				flips++
+			} else if card.Steps[0].SkipReason == genai.OverBudget {
+				refused++
+			}
+		}
+		assert.Greater(t, refused, runs/2)
+		assert.Equal(t, runs/oneIn, flips)
 	})
 }
