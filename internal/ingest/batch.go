@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/flippoint/flippoint/internal/genai"
@@ -33,17 +32,9 @@ type batch struct {
 
 // takeSampled sees every span of the pipeline, so its loop is kept small.
 func (b *batch) takeSampled(rs ptrace.ResourceSpans, ss ptrace.ScopeSpans) {
-	var (
-		// The holder is asked once for each stretch of one trace.
-		trace   pcommon.TraceID
-		sampled bool
-	)
-	all := ss.Spans()
+	all, sample := ss.Spans(), b.holder.Sample()
 	for i := range all.Len() {
-		if id := all.At(i).TraceID(); id != trace {
-			trace, sampled = id, b.holder.Sampled(genai.TraceID(id))
-		}
-		if sampled {
+		if id := genai.TraceID(all.At(i).TraceID()); sample.Has(&id) && !b.holder.Ignores(id) {
 			b.take(rs, ss, all.At(i))
 		}
 	}

@@ -61,7 +61,7 @@ func (r *Reader) Logs(ld plog.Logs, holder spans.Holder) []spans.Event {
 				}
 				name := ours(contentEvents, eventName(record))
 				trace := genai.TraceID(record.TraceID())
-				if name == "" || !holder.Sampled(trace) || !holder.Admit(trace) {
+				if name == "" || !holder.Sample().Has(&trace) || holder.Ignores(trace) || !holder.Admit(trace) {
 					continue
 				}
 				if c == nil {

@@ -17,7 +17,7 @@ import (
 
 func TestUnwantedSpansCostNoAllocation(t *testing.T) {
 	reader, td := newReader(t), traces(span{id: 1, attrs: agentic}, span{id: 2})
-	nothing := &holder{unsampled: true}
+	nothing := &holder{sample: spans.SampleWithout(1)}
 	assert.Zero(t, testing.AllocsPerRun(10, func() { reader.Spans(td, nothing) }))
 }
 

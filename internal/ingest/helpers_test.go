@@ -19,13 +19,15 @@ import (
 )
 
 type holder struct {
-	unsampled, dropped bool
-	links              []*spans.Span
+	sample  spans.Sample
+	dropped bool
+	links   []*spans.Span
 }
 
-func (h *holder) Sampled(genai.TraceID) bool { return !h.unsampled }
-func (h *holder) Admit(genai.TraceID) bool   { return !h.dropped }
-func (h *holder) AddLink(link spans.Link)    { h.links = append(h.links, link.Span()) }
+func (h *holder) Sample() spans.Sample     { return h.sample }
+func (*holder) Ignores(genai.TraceID) bool { return false }
+func (h *holder) Admit(genai.TraceID) bool { return !h.dropped }
+func (h *holder) AddLink(link spans.Link)  { h.links = append(h.links, link.Span()) }
 
 func copyAll(reader *ingest.Reader, td ptrace.Traces) []*spans.Span {
 	var h holder

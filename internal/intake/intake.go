@@ -48,10 +48,8 @@ func New(config Config, limits trajectory.Limits, set component.TelemetrySetting
 	return &Intake{Buffer: trajectory.NewBuffer(limits), reader: reader, trials: trial.New(config.Trials), logger: set.Logger}, nil
 }
 
-// Sampled leaves out the traces of our own replays.
-func (in *Intake) Sampled(id genai.TraceID) bool {
-	return in.Buffer.Sampled(id) && !provider.OwnTrace(id)
-}
+// Ignores is true of our own replays, and of telemetry without a trace.
+func (*Intake) Ignores(id genai.TraceID) bool { return provider.OwnTrace(id) || id == genai.TraceID{} }
 
 // Traces reads a batch of spans.
 func (in *Intake) Traces(td ptrace.Traces) {

@@ -6,8 +6,9 @@ import "github.com/flippoint/flippoint/internal/genai"
 
 // Holder says how much of a trace's telemetry is worth copying, and takes its links.
 type Holder interface {
-	// Sampled is asked of every trace, and must cost next to nothing.
-	Sampled(genai.TraceID) bool
+	Sample() Sample
+	// Ignores is asked of the traces in the sample.
+	Ignores(genai.TraceID) bool
 	// Admit is asked once a sampled trace has shown more than links. When it is
 	// false, the run is dropped, and headers are enough to count its steps.
 	Admit(genai.TraceID) bool

@@ -4,9 +4,7 @@ package trajectory
 
 import (
 	"container/list"
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"sync"
 	"time"
 
@@ -31,8 +29,6 @@ type Limits struct {
 // Buffer holds traces until their runs end. It is safe for concurrent use.
 type Buffer struct {
 	limits Limits
-	// A trace is sampled when the top 63 bits of its hash reach this.
-	sampledFrom uint64
 
 	mu     sync.Mutex
 	traces map[genai.TraceID]*trace
@@ -56,26 +52,11 @@ func NewBuffer(limits Limits) *Buffer {
 	if limits.MaxBytes == 0 {
 		limits.MaxBytes = math.MaxInt64
 	}
-	return &Buffer{
-		limits:      limits,
-		sampledFrom: uint64(limits.SkipShare * (1 << 63)),
-		traces:      map[genai.TraceID]*trace{},
-	}
+	return &Buffer{limits: limits, traces: map[genai.TraceID]*trace{}}
 }
 
-// Sampled says whether a trace is in the sample. It takes no lock.
-func (b *Buffer) Sampled(id genai.TraceID) bool {
-	return scatter(id)>>1 >= b.sampledFrom && id != genai.TraceID{}
-}
-
-// scatter hashes an id alike in every process. It runs for each trace of
-// the pipeline, where a hash for any length takes several times as long.
-func scatter(id genai.TraceID) uint64 {
-	const golden, root2 = 0x9e3779b97f4a7c15, 0x6a09e667f3bcc909
-	hi, lo := bits.Mul64(binary.BigEndian.Uint64(id[:8])^golden, binary.BigEndian.Uint64(id[8:])^root2)
-	hi, lo = bits.Mul64(hi^lo, golden)
-	return hi ^ lo
-}
+// Sample is the traces that the buffer wants.
+func (b *Buffer) Sample() spans.Sample { return spans.SampleWithout(b.limits.SkipShare) }
 
 // Admit begins a run, or finds it, and says whether its content is kept.
 func (b *Buffer) Admit(id genai.TraceID) bool {

@@ -65,31 +65,6 @@ func after(b *Buffer, d time.Duration) []*Closed {
 	return b.Due(time.Now())
 }
 
-func TestSamplingIsAShareOfAnyIDsAndFree(t *testing.T) {
-	for _, share := range []float64{0, 0.05, 1} {
-		b, sampled := NewBuffer(Limits{SkipShare: 1 - share}), 0
-		for n := 1; n <= 20_000; n++ {
-			if b.Sampled(traceID(n)) {
-				sampled++
-			}
-		}
-		assert.InDelta(t, share*20_000, sampled, share*(1-share)*2000)
-	}
-	b := NewBuffer(Limits{SkipShare: 0.95})
-	// A counter may sit in any bytes of an id.
-	for at := range len(genai.TraceID{}) - 1 {
-		sampled := 0
-		for n := range uint16(20_000) {
-			var id genai.TraceID
-			if binary.BigEndian.PutUint16(id[at:], n+1); b.Sampled(id) {
-				sampled++
-			}
-		}
-		assert.InDelta(t, 1000, sampled, 120, "at byte %d", at)
-	}
-	assert.Zero(t, testing.AllocsPerRun(10, func() { b.Sampled(traceID(7)) }))
-}
-
 func TestWhenARunEnds(t *testing.T) {
 	orphan, silent := call(1, 2, 10), call(1, 2, 10)
 	orphan.Parent, silent.AwaitsEvents = spanID(9), true

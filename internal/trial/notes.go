@@ -43,15 +43,15 @@ type names struct {
 // names the task is usually the root, which arrives last. It is a ring, with a
 // chain through each hash bucket, so that writing allocates nothing for a span.
 type notebook struct {
+	// names is a ring apart, since most notes have none. It grows once, if it must.
+	names []names
+	named uint64
 	// Entries are numbered from 1, and entry n is in slot n % noteSlots.
 	written uint64
 	entries [noteSlots]entry
 	newest  [noteSlots]uint64
 	// lost holds the hashes of traces that had an entry overwritten.
 	lost [noteSlots]uint64
-	// names is a ring apart, since most notes have none. It grows once, if it must.
-	names []names
-	named uint64
 }
 
 type entry struct {

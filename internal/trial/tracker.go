@@ -40,13 +40,14 @@ type Tracker struct {
 	// awaitingRoot lets a root span pass without the lock while no trial waits for one.
 	awaitingRoot atomic.Int64
 
-	mu       sync.Mutex
-	notebook notebook
-	runs     map[genai.TraceID]*run
+	mu   sync.Mutex
+	runs map[genai.TraceID]*run
 	// order holds the runs, the longest quiet first, and changed those with something to send.
 	order, changed list.List
 	calls          int
 	ready          []record.Trial
+	// notebook is last, since the garbage collector scans a struct up to its last pointer.
+	notebook notebook
 }
 
 type run struct {
