@@ -17,7 +17,7 @@ type copier struct {
 	encoder
 	facts facts
 	// These two are of the current span, and not yet copied: it may turn out to be a link.
-	labels []spans.Label
+	labels []byte
 	found  []foundAttr
 	attrs  spans.Attrs
 	packed [len(families)][]byte
@@ -43,7 +43,6 @@ func (r *Reader) copier() *copier {
 func (c *copier) release() {
 	if c != nil {
 		clear(c.found[:cap(c.found)])
-		clear(c.labels[:cap(c.labels)])
 		c.reader, c.facts, c.last.header, c.last.content = nil, facts{}, nil, nil
 		copiers.Put(c)
 	}
@@ -56,8 +55,8 @@ func (c *copier) foundInheritable() bool {
 
 func (c *copier) copyHeader(out *spans.Span, span ptrace.Span, emitter string) {
 	out.Start, out.End = int64(span.StartTimestamp()), int64(span.EndTimestamp())
-	for _, label := range c.labels {
-		c.addLike(label.Key, label.Value, c.last.header)
+	for key, value := range spans.Unpack(string(c.labels)) {
+		c.addLike(key, value, c.last.header)
 	}
 	if out.Call {
 		c.addFacts(emitter)
@@ -128,7 +127,7 @@ func (c *copier) scan(attributes pcommon.Map) (hasPrompt bool) {
 
 func (c *copier) foundLabel(key, value string) {
 	if value != "" {
-		c.labels = append(c.labels, spans.Label{Key: key, Value: clip(value)})
+		c.labels = spans.Pack(c.labels, key, clip(value))
 	}
 }
 
@@ -158,7 +157,7 @@ func (c *copier) content(call bool) spans.Attrs {
 			c.add(attr.key, c.text(attr.value))
 		case len(c.packed[attr.family]) <= maxAttributeBytes:
 			path := attr.key[len(families[attr.family]):]
-			c.packed[attr.family] = pack(c.packed[attr.family], path, c.text(attr.value))
+			c.packed[attr.family] = spans.Pack(c.packed[attr.family], path, c.text(attr.value))
 		}
 	}
 	for i, packed := range c.packed {

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flippoint/flippoint/internal/genai"
+	"github.com/flippoint/flippoint/internal/spans"
 )
 
 // checkLengths looks for a numbered key that the SDK's length limit cut. Plain text shows
@@ -49,7 +50,7 @@ func (r *report) values(yield func(string) bool) {
 			}
 			continue
 		}
-		for _, value := range unpack(attr.Value.String()) {
+		for _, value := range spans.Unpack(attr.Value.String()) {
 			if !yield(value) {
 				return
 			}
@@ -59,7 +60,7 @@ func (r *report) values(yield func(string) bool) {
 
 func longestIn(packed string) (longest string) {
 	most := 0
-	for _, value := range unpack(packed) {
+	for _, value := range spans.Unpack(packed) {
 		if len(value) > most {
 			if n := utf8.RuneCountInString(value); n > most {
 				longest, most = value, n

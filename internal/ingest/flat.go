@@ -2,40 +2,13 @@ package ingest
 
 import (
 	"cmp"
-	"encoding/binary"
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/flippoint/flippoint/internal/genai"
+	"github.com/flippoint/flippoint/internal/spans"
 )
-
-// pack appends one numbered key and its value. A long history has thousands, and one
-// text for them all is far cheaper to hold. The brace lets spans.Text cut between entries.
-func pack(packed []byte, path, value string) []byte {
-	packed = append(packed, '{')
-	packed = append(binary.AppendUvarint(packed, uint64(len(path))), path...)
-	return append(binary.AppendUvarint(packed, uint64(len(value))), value...)
-}
-
-func unpack(packed string) iter.Seq2[string, string] {
-	return func(yield func(path, value string) bool) {
-		for rest := packed; rest != ""; {
-			var path, value string
-			path, rest = cutField(rest[1:])
-			value, rest = cutField(rest)
-			if !yield(path, value) {
-				return
-			}
-		}
-	}
-}
-
-func cutField(packed string) (field, rest string) {
-	size, n := binary.Uvarint([]byte(packed[:min(len(packed), binary.MaxVarintLen32)]))
-	return packed[n : n+int(size)], packed[n+int(size):]
-}
 
 // flatEntry is a numbered key, less the part of its path that has been read.
 type flatEntry struct {
@@ -52,7 +25,7 @@ func (d *draft) flat(r *report, families ...string) *node {
 
 // numberedFrom reports whether no key has a number below first.
 func numberedFrom(packed string, first int) bool {
-	for path := range unpack(packed) {
+	for path := range spans.Unpack(packed) {
 		name, _, _ := strings.Cut(path, ".")
 		if index, err := strconv.Atoi(name); err != nil || index < first {
 			return false
@@ -66,7 +39,7 @@ const anyNumber = -1
 
 func (d *draft) unpackList(packed string, first int) *node {
 	count := 0
-	for range unpack(packed) {
+	for range spans.Unpack(packed) {
 		count++
 	}
 	if count > maxValues {
@@ -76,7 +49,7 @@ func (d *draft) unpackList(packed string, first int) *node {
 		return nil
 	}
 	entries := make([]flatEntry, 0, count)
-	for path, value := range unpack(packed) {
+	for path, value := range spans.Unpack(packed) {
 		entries = append(entries, flatEntry{path: path, value: value})
 	}
 	list := d.unflatten(entries, first, 0)

@@ -67,18 +67,15 @@ type Link struct {
 	TraceID    genai.TraceID
 	ID, Parent genai.SpanID
 	Flags      uint16
-	// Labels are lent: whoever keeps the link copies them.
-	Labels []Label
+	// Labels are the packed attributes that calls below inherit. They are lent: whoever keeps the link copies them.
+	Labels []byte
 }
-
-// Label is an attribute that the calls below a span inherit.
-type Label struct{ Key, Value string }
 
 // Span returns the link as a part of a trace.
 func (l Link) Span() *Span {
 	span := &Span{TraceID: l.TraceID, ID: l.ID, Parent: l.Parent, Flags: l.Flags}
-	for _, label := range l.Labels {
-		span.Header = append(span.Header, Attr{label.Key, NewText(label.Value)})
+	for key, value := range Unpack(string(l.Labels)) {
+		span.Header = append(span.Header, Attr{key, NewText(value)})
 	}
 	return span
 }

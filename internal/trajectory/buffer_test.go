@@ -42,7 +42,7 @@ func call(trace, span, size int) *spans.Span {
 func link(trace, span, parent int) spans.Link {
 	l := spans.Link{TraceID: traceID(trace), ID: spanID(span), Parent: spanID(parent), Flags: uint16(span)}
 	for n := range span % 3 {
-		l.Labels = append(l.Labels, spans.Label{Key: fmt.Sprint("label", n), Value: fmt.Sprint(trace, span)})
+		l.Labels = spans.Pack(l.Labels, fmt.Sprint("label", n), fmt.Sprint(trace, span))
 	}
 	return l
 }

@@ -3,7 +3,6 @@ package trajectory
 import (
 	"hash/maphash"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/flippoint/flippoint/internal/genai"
@@ -12,9 +11,8 @@ import (
 
 const (
 	pageLinks = 256
-	// What a page, with its part of the index, and a label take, in bytes.
-	pageOverhead  = pageLinks * 56
-	labelOverhead = 48
+	// pageOverhead is the bytes of a page without its labels, and of its part of the index.
+	pageOverhead = pageLinks * 60
 	// chainLength is the mean length past which the index doubles.
 	chainLength = 4
 )
@@ -35,8 +33,7 @@ type linkLog struct {
 
 type page struct {
 	opened  time.Time
-	bytes   int64
-	labels  []spans.Label
+	labels  []byte
 	entries [pageLinks]entry
 }
 
@@ -45,29 +42,23 @@ type entry struct {
 	trace                genai.TraceID
 	id, parent           genai.SpanID
 	previous             int64
-	labelsFrom, labelsTo uint16
+	labelsFrom, labelsTo uint32
 	flags                uint16
 }
-
-// mostLabels, on one link, lets a page's be counted in 16 bits.
-const mostLabels = 1<<16/pageLinks - 1
 
 func (l *linkLog) add(link spans.Link) {
 	if l.last%pageLinks == 0 {
 		l.index()
-		l.pages = append(l.pages, &page{opened: time.Now(), bytes: pageOverhead})
+		l.pages = append(l.pages, &page{opened: time.Now()})
 		l.bytes += pageOverhead
 	}
 	l.last++
 	p, e := l.at(l.last)
-	*e = entry{trace: link.TraceID, id: link.ID, parent: link.Parent, flags: link.Flags, labelsFrom: uint16(len(p.labels))}
-	labels := link.Labels[:min(len(link.Labels), mostLabels)]
-	for _, label := range labels {
-		p.labels = append(p.labels, spans.Label{Key: label.Key, Value: strings.Clone(label.Value)})
-	}
-	e.labelsTo = uint16(len(p.labels))
-	p.bytes += sizeOf(labels)
-	l.bytes += sizeOf(labels)
+	*e = entry{trace: link.TraceID, id: link.ID, parent: link.Parent, flags: link.Flags, labelsFrom: uint32(len(p.labels))}
+	l.bytes -= int64(cap(p.labels))
+	p.labels = append(p.labels, link.Labels...)
+	l.bytes += int64(cap(p.labels))
+	e.labelsTo = uint32(len(p.labels))
 }
 
 // take removes a trace's links, and returns in order of arrival the newest that, as spans, fit in room.
@@ -83,7 +74,7 @@ func (l *linkLog) take(id genai.TraceID, room int64) (links []spans.Link) {
 			continue
 		}
 		labels := p.labels[e.labelsFrom:e.labelsTo]
-		if room -= spanOverhead + sizeOf(labels); room >= 0 {
+		if room -= spanOverhead + 2*int64(len(labels)); room >= 0 {
 			links = append(links, spans.Link{TraceID: id, ID: e.id, Parent: e.parent, Flags: e.flags, Labels: labels})
 		}
 		*next, e.trace = e.previous, genai.TraceID{}
@@ -100,7 +91,7 @@ func (l *linkLog) forgetBefore(then time.Time) {
 }
 
 func (l *linkLog) forgetPage() {
-	l.bytes -= l.pages[0].bytes
+	l.bytes -= pageOverhead + int64(cap(l.pages[0].labels))
 	l.pages[0], l.pages = nil, l.pages[1:]
 	l.forgotten += pageLinks
 	l.indexed, l.last = max(l.indexed, l.forgotten), max(l.last, l.forgotten)
@@ -128,11 +119,4 @@ func (l *linkLog) at(n int64) (*page, *entry) {
 
 func (l *linkLog) chainOf(id genai.TraceID) *int64 {
 	return &l.newest[maphash.Comparable(chainSeed, id)&uint64(len(l.newest)-1)]
-}
-
-func sizeOf(labels []spans.Label) (bytes int64) {
-	for _, label := range labels {
-		bytes += labelOverhead + int64(len(label.Value))
-	}
-	return bytes
 }
