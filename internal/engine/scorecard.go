@@ -32,11 +32,12 @@ func (e *Engine) scored(s *sampling) record.Step {
 	for i, group := range s.groups {
 		sizes[i] = len(group.Members)
 		result.Groups = append(result.Groups, record.Group{
-			Count:  sizes[i],
-			Action: group.Describe(e.withValues()),
-			Tools:  group.Tools,
-			Class:  string(group.Class),
-			Paths:  group.Paths,
+			Count:    sizes[i],
+			Action:   group.Describe(e.withValues()),
+			Tools:    group.Tools,
+			Class:    string(group.Class),
+			Paths:    group.Paths,
+			Unjudged: group.Unjudged,
 		})
 	}
 	result.Groups[0].Recorded = true

@@ -108,4 +108,6 @@ type Group struct {
 	// Class and Paths say how the decision differs from production's, and in which arguments.
 	Class string   `json:"class,omitempty"`
 	Paths []string `json:"paths,omitempty"`
+	// Unjudged marks samples whose prose the judge failed on. They may be several decisions.
+	Unjudged bool `json:"unjudged,omitempty"`
 }

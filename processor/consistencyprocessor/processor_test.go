@@ -95,6 +95,21 @@ func TestSpansMayComeBackwardsTwiceAndLate(t *testing.T) {
 	})
 }
 
+func TestRecordsSayWhenProseWentUnjudged(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// The judge is the same model, and its answer is no grouping.
+		model := &scripted.Model{Answer: func(r scripted.Request) genai.Answer {
+			return []genai.Answer{scripted.Reply("Which order?"), scripted.Reply("I cannot help."), refund}[min(r.Choice, 2)]
+		}}
+		r := newRig(t, model).start("{prose: judge}")
+		r.send(run(1, "desk", step{"Refund my order", refund})...)
+		r.settle()
+		groups := r.records().Scorecards[0].Steps[0].Groups
+		require.Len(t, groups, 2)
+		assert.Equal(t, []bool{false, true}, []bool{groups[0].Unjudged, groups[1].Unjudged})
+	})
+}
+
 func TestSeriesStartAtZero(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, tornModel()).start("")
