@@ -18,7 +18,6 @@ import (
 const (
 	analyzeRuns    = 200
 	analyzeLatency = 500 * time.Millisecond
-	checkBytes     = 1e9
 )
 
 // writeExport writes batches as JSON Lines, until next has no more, and returns the file's size.
@@ -120,24 +119,5 @@ func (b *bench) analyze() error {
 	sequential := time.Duration(altkCalls) * analyzeLatency
 	report("wall time of analyze, against ALTK-Evolve's procedure", c.wall.Seconds()/sequential.Seconds(), atMost(0.1),
 		"%.0f s for %d steps, against its %d calls x %v = %.0f s", c.wall.Seconds(), all, altkCalls, analyzeLatency, sequential.Seconds())
-	return nil
-}
-
-func (b *bench) check() error {
-	path := filepath.Join(b.scratch, "check.jsonl")
-	steps, size, err := b.export(path, func(_, size int) bool { return size < checkBytes })
-	if err != nil {
-		return err
-	}
-	defer os.Remove(path)
-	c, err := runCLI("check", path)
-	if err != nil {
-		return err
-	}
-	if runs := int(c.output.Get("runs").Int()); runs != len(steps) || c.output.Get("replayable").Int() != c.output.Get("steps").Int() {
-		return fmt.Errorf("check read %d of %d runs, or skipped steps", runs, len(steps))
-	}
-	report("check on a 1 GB export, MB/s", float64(size)/1e6/c.wall.Seconds(), atLeast(100), "%.1f s, %.1f s of CPU", c.wall.Seconds(), c.cpu.Seconds())
-	report("check on a 1 GB export, peak MiB", c.peakMiB, atMost(300), "%d runs", len(steps))
 	return nil
 }

@@ -61,7 +61,7 @@ func main() {
 func run() (err error) {
 	b := &bench{}
 	flag.StringVar(&b.dataDir, "data", "", "folder with agentdojo-repeats and tau-bench-airline")
-	flag.IntVar(&b.rounds, "rounds", 5, "repeats of each CPU measure")
+	flag.IntVar(&b.rounds, "rounds", 9, "repeats of each CPU measure")
 	flag.BoolVar(&b.tuning, "tuning", false, "measure yield on the steps kept for tuning")
 	only := flag.String("only", "", "comma-separated sections to run")
 	flag.Parse()
@@ -89,7 +89,7 @@ func run() (err error) {
 
 // report prints one figure with its target, and the measurements behind it.
 func report(measure string, value float64, want target, detail string, args ...any) {
-	fmt.Printf("  %-58s %8.3g  %-22s %s\n", measure, value, want(value), fmt.Sprintf(detail, args...))
+	fmt.Printf("  %-72s %8.3g  %-22s %s\n", measure, value, want(value), fmt.Sprintf(detail, args...))
 }
 
 type target func(value float64) string
