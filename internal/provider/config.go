@@ -89,7 +89,7 @@ func (c *EndpointConfig) Validate() error {
 	check(c.MinOutputCap > 0, "min_output_cap must be at least 1")
 	p := c.Prices
 	check(min(p.Input, p.Output, p.read(), p.write()) >= 0, "prices must not be negative")
-	check(p == Prices{} || p.Input > 0 && p.Output > 0, "prices needs both input and output")
+	check(max(p.Input, p.Output, p.read(), p.write()) == 0 || p.Input > 0 && p.Output > 0, "prices needs both input and output")
 	return errors.Join(errs...)
 }
 

@@ -143,3 +143,12 @@ func TestAskMakesRoomForReasoning(t *testing.T) {
 	}
 	assert.Equal(t, 3, model.Calls())
 }
+
+func TestPricesMayAllBeZero(t *testing.T) {
+	config := DefaultEndpointConfig()
+	config.Endpoint, config.Models = "http://localhost/v1", []string{"*"}
+	config.Prices = Prices{CacheRead: new(0.0), CacheWrite: new(0.0)}
+	require.NoError(t, config.Validate())
+	config.Prices.CacheRead = new(0.1)
+	assert.ErrorContains(t, config.Validate(), "needs both input and output")
+}

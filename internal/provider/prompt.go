@@ -87,7 +87,7 @@ func (e *Endpoint) newPrompt(req *genai.Request, api genai.API, b body, s Settin
 	if api == genai.APIResponses {
 		p.outputCap = max(p.outputCap, leastResponsesCap)
 	}
-	if p.prices != (Prices{}) && claude.MatchString(req.Model) && b.count(`"1h"`) > 0 {
+	if p.prices.Input > 0 && claude.MatchString(req.Model) && b.count(`"1h"`) > 0 {
 		p.prices.CacheWrite = new(max(p.prices.write(), hourCacheMarkup*p.prices.Input))
 	}
 	p.body, p.weight = b, weigh(req, b.get(d.history))
