@@ -51,7 +51,8 @@ func (b *batch) take(rs ptrace.ResourceSpans, ss ptrace.ScopeSpans, span ptrace.
 		TraceID: genai.TraceID(span.TraceID()), ID: genai.SpanID(span.SpanID()), Parent: genai.SpanID(span.ParentSpanID()),
 		Flags: flags | b.reader.filter.flags(rs, ss, span),
 	}
-	if !call && flags == 0 && !c.foundInheritable() {
+	// A link can be lost in a flood of others. What keeps a prompt from being sent must not be.
+	if !call && link.Flags&^flagIncluded == 0 && !c.foundAgent() {
 		link.Labels = c.labels
 		b.holder.AddLink(link)
 		return

@@ -16,11 +16,12 @@ type copier struct {
 	reader *Reader
 	encoder
 	facts facts
-	// These two are of the current span, and not yet copied: it may turn out to be a link.
-	labels []byte
-	found  []foundAttr
-	attrs  spans.Attrs
-	packed [len(families)][]byte
+	// These three are of the current span, and not yet copied: it may turn out to be a link.
+	labels     []byte
+	namesAgent bool
+	found      []foundAttr
+	attrs      spans.Attrs
+	packed     [len(families)][]byte
 	// last is the latest call, which the next mostly repeats.
 	last struct{ header, content spans.Attrs }
 }
@@ -48,9 +49,9 @@ func (c *copier) release() {
 	}
 }
 
-// foundInheritable says whether scan found content that a call below may need.
-func (c *copier) foundInheritable() bool {
-	return slices.ContainsFunc(c.found, func(attr foundAttr) bool { return attr.inherited })
+// foundAgent says whether scan found an agent's name, or content that a call below may need.
+func (c *copier) foundAgent() bool {
+	return c.namesAgent || slices.ContainsFunc(c.found, func(attr foundAttr) bool { return attr.inherited })
 }
 
 func (c *copier) copyHeader(out *spans.Span, span ptrace.Span, emitter string) {
@@ -86,7 +87,7 @@ func (c *copier) copyContent(out *spans.Span, span ptrace.Span, hasPrompt bool) 
 
 // scan notes the facts, finds the labels and the content, and says whether that has a prompt.
 func (c *copier) scan(attributes pcommon.Map) (hasPrompt bool) {
-	c.facts, c.labels, c.found = facts{}, c.labels[:0], c.found[:0]
+	c.facts, c.labels, c.namesAgent, c.found = facts{}, c.labels[:0], false, c.found[:0]
 	for key, value := range attributes.All() {
 		if family := familyOf(key); family >= 0 {
 			c.found = append(c.found, foundAttr{key: key, value: value, family: family})
@@ -128,6 +129,7 @@ func (c *copier) scan(attributes pcommon.Map) (hasPrompt bool) {
 func (c *copier) foundLabel(key, value string) {
 	if value != "" {
 		c.labels = spans.Pack(c.labels, key, clip(value))
+		c.namesAgent = c.namesAgent || slices.Contains(c.reader.labels.agent, key[len(labelMark):])
 	}
 }
 

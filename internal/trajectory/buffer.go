@@ -33,16 +33,17 @@ type Buffer struct {
 	mu     sync.Mutex
 	traces map[genai.TraceID]*trace
 	order  uint64
-	// Every trace is in one of these three, in order of its last arrival.
+	// Every trace is in one of these four, in order of its last arrival.
 	open    list.List // waits for its root or a parent
 	whole   list.List // waits a moment for stragglers
 	resting list.List // has nothing new, and is kept to know repeats and late spans
+	bare    list.List // has nothing new, and has never had content or a label
 	// growing is the open and whole traces that have content, oldest first.
 	growing   list.List
 	links     linkLog
 	ready     []*Closed
 	sawEvents bool
-	// bytes includes the runs handed over and not yet released; spare is the resting traces.
+	// bytes includes the runs handed over and not yet released; spare is the resting and bare traces.
 	// Neither counts the links.
 	bytes, spare int64
 }
@@ -138,6 +139,13 @@ func (b *Buffer) Usage() (bytes int64, openRuns int) {
 	return b.bytes + b.links.bytes, b.open.Len() + b.whole.Len()
 }
 
+// LinkBytes is the part of Usage that waits for a run. It grows severalfold if one begins.
+func (b *Buffer) LinkBytes() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.links.bytes
+}
+
 func (b *Buffer) trace(id genai.TraceID) *trace {
 	t := b.traces[id]
 	if t == nil {
@@ -188,8 +196,10 @@ func (b *Buffer) queueFor(t *trace) *list.List {
 		return &b.whole
 	case t.pending:
 		return &b.open
-	default:
+	case t.generative:
 		return &b.resting
+	default:
+		return &b.bare
 	}
 }
 
@@ -206,6 +216,8 @@ func (b *Buffer) overfull() bool { return b.bytes+b.links.bytes > b.limits.MaxBy
 func (b *Buffer) shed(now time.Time) {
 	for b.overfull() {
 		switch {
+		case b.bare.Len() > 0:
+			b.forget(oldest(&b.bare))
 		case b.resting.Len() > 0:
 			b.forget(oldest(&b.resting))
 		case b.links.bytes > 0:

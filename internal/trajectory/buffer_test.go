@@ -274,6 +274,7 @@ func TestOtherTrafficNeverMakesARepeatNew(t *testing.T) {
 		require.Len(t, after(b, settleTime), 1)
 		for n := 2; n < 50_000; n++ {
 			b.AddLink(link(n, 2, 0))
+			b.AddSpans([]*spans.Span{link(100_000+n, 3, 0).Span()})
 		}
 		b.AddSpans([]*spans.Span{call(1, 2, 10), root(1)})
 		assert.Empty(t, b.Flush())

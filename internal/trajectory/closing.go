@@ -42,6 +42,7 @@ func (b *Buffer) Due(now time.Time) []*Closed {
 		}
 	}
 	b.links.forgetBefore(now.Add(-max(linkTime, idle)))
+	each(&b.bare, max(restTime, idle), b.forget)
 	each(&b.resting, max(restTime, idle), b.forget)
 	each(&b.open, idle, func(t *trace) { b.close(t, now) })
 	each(&b.whole, min(settleTime, idle), func(t *trace) {

@@ -36,6 +36,8 @@ type trace struct {
 	pending      bool
 	newCalls     bool
 	awaitsEvents bool
+	// generative is set once anything but bare spans has come.
+	generative bool
 
 	bytes      int64
 	chunks     map[unique.Handle[string]]struct{}
@@ -73,6 +75,7 @@ func (t *trace) addSpan(span *spans.Span) {
 	if span.Call || len(span.Content) > 0 || len(span.Events) > 0 {
 		t.pending = true
 	}
+	t.generative = t.generative || t.pending || len(span.Header) > 0
 	if t.Dropped != "" {
 		span.Content, span.Events = nil, nil
 	}
@@ -85,7 +88,7 @@ func (t *trace) addEvents(events []spans.Event) {
 	if t.Dropped != "" || t.redelivered(events) {
 		return
 	}
-	t.pending = true
+	t.pending, t.generative = true, true
 	t.Logs = append(t.Logs, events...)
 	t.countEvents(events)
 }

@@ -18,6 +18,7 @@ import (
 	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
@@ -107,6 +108,28 @@ func TestRecordsSayWhenProseWentUnjudged(t *testing.T) {
 		groups := r.records().Scorecards[0].Steps[0].Groups
 		require.Len(t, groups, 2)
 		assert.Equal(t, []bool{false, true}, []bool{groups[0].Unjudged, groups[1].Unjudged})
+	})
+}
+
+func TestAnEarlyAncestorOutlastsAFloodOfOtherSpans(t *testing.T) {
+	plain := func(trace int, key, value string) ptrace.Traces {
+		td := run(trace, "")[0]
+		attrs := td.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0).Attributes()
+		attrs.Clear()
+		attrs.PutStr(key, value)
+		return td
+	}
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, tornModel()).start(`{max_buffered_mib: 1, exclude: ['attributes["url.path"] == "/private"']}`)
+		r.send(plain(1, "url.path", "/private"), plain(2, "gen_ai.agent.name", "planner"))
+		for trace := 3; trace < 10_000; trace++ {
+			r.send(plain(trace, "session.id", "s"))
+		}
+		r.send(torn(1)[0], torn(2)[0])
+		r.settle()
+		cards := r.records().Scorecards
+		require.Len(t, cards, 1)
+		assert.Equal(t, "planner", cards[0].Agent)
 	})
 }
 
