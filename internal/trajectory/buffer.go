@@ -75,7 +75,9 @@ func (b *Buffer) AddSpans(batch []*spans.Span) {
 	defer b.mu.Unlock()
 	now := time.Now()
 	for _, span := range batch {
-		b.addSpan(b.trace(span.TraceID), span, now)
+		t := b.trace(span.TraceID)
+		t.begun = true
+		b.addSpan(t, span, now)
 	}
 }
 
@@ -196,7 +198,7 @@ func (b *Buffer) queueFor(t *trace) *list.List {
 		return &b.whole
 	case t.pending:
 		return &b.open
-	case t.generative:
+	case t.generative || !t.begun:
 		return &b.resting
 	default:
 		return &b.bare

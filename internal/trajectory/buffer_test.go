@@ -296,3 +296,18 @@ func TestAHugeTraceOfLinksKeepsItsNewestAndPushesOutNoRun(t *testing.T) {
 	assert.Contains(t, closed[1].Spans, link(2, links, 1).Span())
 	assert.Empty(t, b.links.take(traceID(2), limit), "they are handed over once")
 }
+
+// A batch's links arrive between Admit and AddSpans, and each of its spans may have to make room.
+func TestARunKeepsItsLinksInABufferFullOfEndedRuns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBuffer(Limits{IdleTimeout: idle, MaxBytes: 1 << 20})
+		for n := 3; n < 3000; n++ {
+			b.AddSpans([]*spans.Span{root(n)})
+			b.Flush()
+		}
+		require.True(t, b.Admit(traceID(1)) && b.Admit(traceID(2)))
+		b.AddLink(spans.Link{TraceID: traceID(2), ID: spanID(1)})
+		b.AddSpans([]*spans.Span{call(1, 2, 30_000), call(2, 2, 10)})
+		assert.Len(t, after(b, settleTime), 1, "run 2 has its root")
+	})
+}

@@ -38,6 +38,8 @@ type trace struct {
 	awaitsEvents bool
 	// generative is set once anything but bare spans has come.
 	generative bool
+	// begun is set once the span that it was admitted for has come. Till then it is not known to be bare.
+	begun bool
 
 	bytes      int64
 	chunks     map[unique.Handle[string]]struct{}
