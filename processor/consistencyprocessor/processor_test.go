@@ -126,6 +126,7 @@ func TestAnEarlyAncestorOutlastsAFloodOfOtherSpans(t *testing.T) {
 			r.send(plain(trace, "session.id", "s"))
 		}
 		r.send(torn(1)[0], torn(2)[0])
+		time.Sleep(5 * time.Minute) // a run that had lost its root would end by now
 		r.settle()
 		cards := r.records().Scorecards
 		require.Len(t, cards, 1)
