@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flippoint/flippoint/internal/testkit/airline"
 )
@@ -30,8 +31,9 @@ type bench struct {
 	scratch string
 	airline *airline.Data
 	// rounds is how often each timed measure is repeated.
-	rounds int
-	tuning bool
+	rounds  int
+	tuning  bool
+	summary summary
 }
 
 type section struct {
@@ -52,7 +54,7 @@ var sections = []section{
 }
 
 func main() {
-	b := &bench{}
+	b := &bench{summary: summary{}}
 	flag.StringVar(&b.dataDir, "data", "", "folder with agentdojo-repeats and tau-bench-airline")
 	flag.IntVar(&b.rounds, "rounds", 9, "repeats of each CPU measure")
 	flag.BoolVar(&b.tuning, "tuning", false, "measure yield on the steps kept for tuning")
@@ -67,9 +69,12 @@ func main() {
 	for _, s := range sections {
 		if *only == "" || slices.Contains(strings.Split(*only, ","), s.name) {
 			fmt.Printf("\n%s\n", s.name)
+			began := time.Now()
 			s.run(b)
+			fmt.Printf("  (%s)\n", time.Since(began).Round(time.Second))
 		}
 	}
+	b.summary.print()
 }
 
 // failure is any error, since none leaves a figure worth having. It travels as a
