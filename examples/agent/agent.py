@@ -9,6 +9,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 import guidelines
 from openai import OpenAI
@@ -37,6 +38,7 @@ class Run:
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
+    messages: list[ChatCompletionMessageParam] = field(default_factory=list)
 
 
 @dataclass
@@ -47,6 +49,8 @@ class Agent:
     store: str | None
     use_mcp: bool
     send_outcome: bool
+    # By task id, a system prompt in place of the desk's.
+    instructions: dict[str, str] = field(default_factory=dict)
 
     def run(self, task: Task) -> Run:
         run = Run(task.id)
@@ -72,8 +76,8 @@ class Agent:
 
     def act(self, task: Task, run: Run) -> None:
         """Ask the model until it takes an action or stops calling tools."""
-        messages: list[ChatCompletionMessageParam] = [
-            {"role": "system", "content": task.desk.instructions},
+        messages = run.messages = [
+            {"role": "system", "content": self.instructions.get(task.id, task.desk.instructions)},
             {"role": "user", "content": task.message},
         ]
         for _ in range(task.desk.max_model_calls):
@@ -148,6 +152,8 @@ def main() -> None:
     parser.add_argument("--mcp", action="store_true", help="fetch them over MCP")
     parser.add_argument("--guided-only", action="store_true", help="skip tasks that can get none")
     parser.add_argument("--no-outcome", action="store_true", help="leave it out of the traces")
+    parser.add_argument("--instructions", type=Path, help="JSON: a system prompt for each task id")
+    parser.add_argument("--messages", action="store_true", help="print each run's messages too")
     args = parser.parse_args()
     if (args.mcp or args.guided_only) and not args.store:
         parser.error("--mcp and --guided-only need --store")
@@ -159,11 +165,17 @@ def main() -> None:
         start_tracing()
     client = OpenAI(api_key=os.environ.get("OPENAI_API_KEY", "none"))
     agent = Agent(client, args.model, args.temperature, args.store, args.mcp, not args.no_outcome)
+    if args.instructions:
+        prompts = json.loads(args.instructions.read_text(encoding="utf-8"))
+        agent.instructions = {task.id: prompts[task.id] for task in tasks}
     with ThreadPoolExecutor(args.parallel) as pool:
         # The runs of a task follow each other, so that the server has its prompt cached.
         for runs in pool.map(lambda task: [agent.run(task) for _ in range(args.runs)], tasks):
             for run in runs:
-                print(json.dumps(asdict(run)), flush=True)
+                line = asdict(run)
+                if not args.messages:
+                    del line["messages"]
+                print(json.dumps(line), flush=True)
 
 
 if __name__ == "__main__":
