@@ -95,8 +95,9 @@ def main() -> None:
     print(
         f"agentdojo-repeats: {len(steps)} tool-call steps, {len(positives)} changed, {len(negatives)} unchanged"
     )
-    print("Each cell: changed steps flagged / unchanged steps flagged\n")
-    print(f"{'JSON':<11}{'flippoint':>12}{'ALTK >= 0.2':>14}{'ALTK > 0.1':>14}")
+    print("Each cell: changed steps flagged / unchanged steps flagged")
+    print(f"The last two columns are {altk.NAME}, at its threshold and at its fallback\n")
+    print(f"{'JSON':<11}{'flippoint':>12}{f'>= {altk.HIGH}':>14}{'> 0':>14}")
 
     def cell(flags: list[bool]) -> str:
         return f"{sum(flags[i] for i in positives)} / {sum(flags[i] for i in negatives)}"
@@ -109,7 +110,7 @@ def main() -> None:
             for r in ours.compare([{"answers": a} for a in spelled], "-prose", "ignore")
         ]
         scores = [their_score(answers) for answers in spelled]
-        high, low = [s >= altk.HIGH for s in scores], [s > altk.LOW for s in scores]
+        high, low = [s >= altk.HIGH for s in scores], [s > 0 for s in scores]
         print(f"{spelling.__name__:<11}{cell(flagged):>12}{cell(high):>14}{cell(low):>14}")
         exact = exact and cell(flagged) == f"{len(positives)} / 0"
     print()
