@@ -36,7 +36,7 @@ func GroupRecords(groups []decision.Group, withValues bool, keyedBy *genai.Reque
 			Count:     len(group.Members),
 			Action:    group.Describe(withValues),
 			Tools:     group.Tools,
-			Class:     string(group.Class),
+			Class:     group.Class,
 			Paths:     group.Paths,
 			ReadOnly:  group.ReadOnly,
 			Unjudged:  group.Unjudged,
@@ -67,7 +67,7 @@ func (e *Engine) scored(s *sampling) record.Step {
 	result.Drifted = scores.Drifted && !s.groups[1].Unjudged
 	result.FlipPoint = scores.FlipProbability >= e.config.Threshold
 	if cause := e.cause(s.groups[1:]); cause != nil {
-		result.Class, result.Tool = string(cause.Class), cmp.Or(cause.Changed, result.Tool)
+		result.Class, result.Tool = cause.Class, cmp.Or(cause.Changed, result.Tool)
 		result.ReadOnly = result.FlipPoint && cause.ReadOnly
 	}
 	result.Temperature, result.TemperatureRaised = s.replay.Temperature()
@@ -83,7 +83,7 @@ const (
 
 func weightOf(dissent decision.Group) int {
 	switch {
-	case dissent.Class == decision.ClassMeaning:
+	case dissent.Class == genai.ClassMeaning:
 		return ofMeaning
 	case dissent.ReadOnly:
 		return ofReading

@@ -3,6 +3,8 @@
 // It imports none of ours, and does no I/O.
 package genai
 
+import "iter"
+
 // API is a provider's wire protocol.
 type API string
 
@@ -45,6 +47,9 @@ const (
 	RoleTool Role = "tool"
 )
 
+// Instructs is true of the roles in which an agent gives its instructions.
+func (r Role) Instructs() bool { return r == RoleSystem || r == RoleDeveloper }
+
 // Message is one turn of the history.
 type Message struct {
 	Role Role
@@ -53,6 +58,28 @@ type Message struct {
 	// Phase tells an assistant's commentary from its final answer, in the Responses API.
 	Phase string
 	Parts []Part
+}
+
+// SplitInstructions returns the instructions with which a history begins, and the rest.
+func SplitInstructions(messages []Message) (instructions, rest []Message) {
+	n := 0
+	for n < len(messages) && messages[n].Role.Instructs() {
+		n++
+	}
+	return messages[:n], messages[n:]
+}
+
+// Parts yields each part of the messages, with the role that wrote it.
+func Parts(messages []Message) iter.Seq2[Role, *Part] {
+	return func(yield func(Role, *Part) bool) {
+		for _, m := range messages {
+			for i := range m.Parts {
+				if !yield(m.Role, &m.Parts[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // PartKind says which fields of a Part are set.
@@ -152,6 +179,20 @@ func (a Answer) Size() int {
 	}
 	return size
 }
+
+// The classes say how a decision differs from production's. The list is fixed, since it is a metric label.
+const (
+	ClassTool      = "other_tool"
+	ClassArgument  = "other_argument"
+	ClassCallReply = "call_vs_reply"
+	ClassCallCount = "extra_or_missing_call"
+	ClassMalformed = "malformed"
+	// ClassMeaning is a difference in prose alone, and the only class that the judge can give.
+	ClassMeaning = "other_meaning"
+)
+
+// Classes lists every class.
+var Classes = []string{ClassTool, ClassArgument, ClassCallReply, ClassCallCount, ClassMalformed, ClassMeaning}
 
 // Usage is what a call consumed.
 type Usage struct {

@@ -1,5 +1,5 @@
 // Package otlpout turns results into OTLP metrics and log records, and reads the records back.
-// It may import record, genai and the classes of decision, and leaves sending to the Collector components.
+// It may import record and genai, and leaves sending to the Collector components.
 package otlpout
 
 import (

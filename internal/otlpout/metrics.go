@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/flippoint/flippoint/internal/engine/decision"
 	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/record"
 )
@@ -89,8 +88,8 @@ func (m *Metrics) stepLabels(s *source, step *record.Step, now time.Time) (kind,
 		tool.value = Overflow
 	}
 	m.get(s, steps, kind, tool, label{"verdict", string(record.Stable)}, label{"class", noClass}, readOnly(false))
-	for _, class := range decision.Classes() {
-		m.get(s, steps, kind, tool, label{"verdict", string(record.Flip)}, label{"class", string(class)}, readOnly(false))
+	for _, class := range genai.Classes {
+		m.get(s, steps, kind, tool, label{"verdict", string(record.Flip)}, label{"class", class}, readOnly(false))
 	}
 	return kind, tool
 }

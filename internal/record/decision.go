@@ -22,9 +22,6 @@ type Decision struct {
 	Class, Paths string
 }
 
-// classReply is decision.ClassCallReply, spelled out so that the store links no decision code.
-const classReply = "call_vs_reply"
-
 // Decision is that of a flip point.
 func (s *Step) Decision() Decision {
 	var taken, rival Group
@@ -41,7 +38,7 @@ func (s *Step) Decision() Decision {
 		d.Rival = rival.Tools[added]
 	case len(rival.Tools) > 0 && !slices.Contains(rival.Tools, d.Took):
 		d.Rival = rival.Tools[0]
-	case len(rival.Tools) == 0 && s.Class == classReply:
+	case len(rival.Tools) == 0 && s.Class == genai.ClassCallReply:
 		d.Rival = actionOf(genai.KindReply)
 	}
 	return d

@@ -102,10 +102,7 @@ type Step struct {
 func (s *Step) Scored() bool { return s.FlipProbability != nil }
 
 // Alerts reports whether the alerts count the step: a flip point that rests neither on read-only tools nor on the judge.
-func (s *Step) Alerts() bool { return s.FlipPoint && !s.ReadOnly && s.Class != classMeaning }
-
-// classMeaning is decision.ClassMeaning, spelled out so that the store links no decision code.
-const classMeaning = "other_meaning"
+func (s *Step) Alerts() bool { return s.FlipPoint && !s.ReadOnly && s.Class != genai.ClassMeaning }
 
 // ProseUnjudged reports whether the judge failed on samples that act as production did.
 // They count as agreeing, so the step's flip probability is a lower bound.

@@ -8,55 +8,36 @@ import (
 	"github.com/flippoint/flippoint/internal/genai"
 )
 
-// Class says how a decision differs from the reference. The list is fixed, so it can label a metric.
-type Class string
-
-// The classes. The reference's own group has none.
-const (
-	ClassTool      Class = "other_tool"
-	ClassArgument  Class = "other_argument"
-	ClassCallReply Class = "call_vs_reply"
-	ClassCallCount Class = "extra_or_missing_call"
-	ClassMalformed Class = "malformed"
-	// ClassMeaning is a difference in prose alone, and the only class that the judge can give.
-	ClassMeaning Class = "other_meaning"
-)
-
-// Classes lists every class.
-func Classes() []Class {
-	return []Class{ClassTool, ClassArgument, ClassCallReply, ClassCallCount, ClassMalformed, ClassMeaning}
-}
-
 const maxPaths = 16
 
 // difference classes a decision that is not the reference's, and lists the arguments at fault.
-func difference(reference, other *reading) (Class, []string) {
+func difference(reference, other *reading) (class string, paths []string) {
 	a, b := reference.action, other.action
 	d := differ{paths: map[string]bool{}}
 	switch {
 	case reference.key == other.key && conflict(reference, other):
-		return ClassArgument, nil
+		return genai.ClassArgument, nil
 	case reference.key == other.key:
 		d.prose = true
-		return ClassMeaning, d.actions(a, b)
+		return genai.ClassMeaning, d.actions(a, b)
 	case a.malformed() || b.malformed():
-		return ClassMalformed, nil
+		return genai.ClassMalformed, nil
 	case a.form != b.form && (a.kind() == genai.KindReply || b.kind() == genai.KindReply):
-		return ClassCallReply, nil
+		return genai.ClassCallReply, nil
 	case a.form != b.form && a.kind() == b.kind():
-		return ClassMalformed, nil // a call, against one spelled out in text
+		return genai.ClassMalformed, nil // a call, against one spelled out in text
 	case a.form != b.form:
-		return ClassTool, nil
+		return genai.ClassTool, nil
 	}
 	name := func(c call) string { return c.name }
 	onlyA, onlyB := without(a.calls, b.calls, name), without(b.calls, a.calls, name)
 	switch {
 	case len(onlyA) > 0 && len(onlyB) > 0:
-		return ClassTool, nil
+		return genai.ClassTool, nil
 	case len(onlyA) > 0 || len(onlyB) > 0:
-		return ClassCallCount, nil
+		return genai.ClassCallCount, nil
 	}
-	return ClassArgument, d.actions(a, b)
+	return genai.ClassArgument, d.actions(a, b)
 }
 
 // changedCalls names the reference's call that the other answer lacks, a writing one before any

@@ -112,11 +112,11 @@ func TestSamplesThatWereStoppedAreDissents(t *testing.T) {
 	groups, err := decision.New(decision.DefaultConfig()).Compare(t.Context(), shop, all, strict)
 	require.NoError(t, err)
 	require.Equal(t, [][]int{{0}, {1, 2}, {3}, {4}}, members(groups))
-	assert.Equal(t, decision.ClassTool, groups[1].Class)
+	assert.Equal(t, genai.ClassTool, groups[1].Class)
 	assert.True(t, groups[1].Unjudged)
 	assert.Equal(t, "refund(…)", groups[1].Describe(true))
 	assert.Equal(t, "stopped by the content filter", groups[2].Describe(false))
-	assert.Equal(t, decision.ClassMalformed, groups[3].Class)
+	assert.Equal(t, genai.ClassMalformed, groups[3].Class)
 }
 
 func TestFailedJudgementOfDissentersKeepsTheScore(t *testing.T) {

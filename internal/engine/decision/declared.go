@@ -31,15 +31,13 @@ func (r *reader) instructs(name string) bool {
 		return r.instructed[name]
 	}
 	r.instructed = map[string]bool{}
-	for _, m := range r.req.Messages {
-		if m.Role != genai.RoleSystem && m.Role != genai.RoleDeveloper {
+	for role, p := range genai.Parts(r.req.Messages) {
+		if !role.Instructs() {
 			continue
 		}
-		for _, p := range m.Parts {
-			for line := range strings.Lines(p.Text) {
-				if match := declaration.FindStringSubmatch(clip(line, maxNameBytes)); match != nil {
-					r.instructed[match[1]] = true
-				}
+		for line := range strings.Lines(p.Text) {
+			if match := declaration.FindStringSubmatch(clip(line, maxNameBytes)); match != nil {
+				r.instructed[match[1]] = true
 			}
 		}
 	}
@@ -66,7 +64,7 @@ func (r *reader) assignedBefore(name string) bool {
 // expectsCode reports whether the instructions show a block of code, as those of an agent that runs its blocks do.
 func (r *reader) expectsCode() bool {
 	return slices.ContainsFunc(r.req.Messages, func(m genai.Message) bool {
-		return (m.Role == genai.RoleSystem || m.Role == genai.RoleDeveloper) && slices.ContainsFunc(m.Parts, func(p genai.Part) bool {
+		return m.Role.Instructs() && slices.ContainsFunc(m.Parts, func(p genai.Part) bool {
 			return strings.Contains(p.Text, "```") || blockOpening.MatchString(p.Text)
 		})
 	})

@@ -14,8 +14,8 @@ type Group struct {
 	Kind    genai.Kind
 	// Tools are the tools called, sorted and each once. Undeclared stands for those that the request does not offer.
 	Tools []string
-	// Class and Paths say how the group differs from the first.
-	Class Class
+	// Class, one of genai.Classes, and Paths say how the group differs from the first.
+	Class string
 	Paths []string
 	// Changed is the tool of a call that the first group makes and this one does not, if there is one.
 	Changed string

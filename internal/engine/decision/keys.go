@@ -19,11 +19,9 @@ func Keys(req *genai.Request, groups []Group) []string {
 		return keys
 	}
 	conversation := sha256.New()
-	for _, m := range req.Messages {
-		if m.Role != genai.RoleSystem && m.Role != genai.RoleDeveloper {
-			for _, p := range m.Parts {
-				_, _ = io.WriteString(conversation, p.Text+p.Call.ID+p.URI)
-			}
+	for role, p := range genai.Parts(req.Messages) {
+		if !role.Instructs() {
+			_, _ = io.WriteString(conversation, p.Text+p.Call.ID+p.URI)
 		}
 	}
 	for i, g := range groups {

@@ -42,11 +42,9 @@ func (v value) appendScalars(texts []string) []string {
 }
 
 func mentions(req *genai.Request, text string) bool {
-	for _, message := range req.Messages {
-		for i := range message.Parts {
-			if part := &message.Parts[i]; strings.Contains(part.Text, text) || strings.Contains(part.Call.Arguments, text) {
-				return true
-			}
+	for _, part := range genai.Parts(req.Messages) {
+		if strings.Contains(part.Text, text) || strings.Contains(part.Call.Arguments, text) {
+			return true
 		}
 	}
 	return false

@@ -89,7 +89,7 @@ func TestPairs(t *testing.T) {
 			}
 			assert.Equal(t, p.verdict, verdict(strict, p.a, p.b))
 			assert.Equal(t, p.verdict, verdict(strict, p.b, strings.ReplaceAll(p.a, "\n", "\r\n")), "reversed, with CRLF")
-			if strings.HasPrefix(p.verdict, string(decision.ClassMeaning)) {
+			if strings.HasPrefix(p.verdict, genai.ClassMeaning) {
 				p.verdict = "same"
 			}
 			assert.Equal(t, p.verdict, verdict(nil, p.a, p.b), "without a judge")

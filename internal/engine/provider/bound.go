@@ -40,15 +40,30 @@ type media struct {
 	images, files int64
 }
 
+func (found *media) count(isImage bool, bytes int) {
+	found.bytes += int64(bytes)
+	if isImage {
+		found.images++
+	} else {
+		found.files++
+	}
+}
+
+func mediaOfParts(req *genai.Request) (found media) {
+	for _, part := range genai.Parts(req.Messages) {
+		if part.Kind == genai.PartMedia {
+			found.count(strings.HasPrefix(mediaTypeOf(part), "image"), len(part.URI))
+		}
+	}
+	return found
+}
+
 var mediaMarks = []string{"image", `file"`, `document"`, "audio", "video", "_screenshot"}
 
 // mediaIn finds the media in a history, in any API's format.
 func mediaIn(req *genai.Request, history string) (found media) {
-	hasMedia := func(m genai.Message) bool {
-		return slices.ContainsFunc(m.Parts, func(p genai.Part) bool { return p.Kind == genai.PartMedia })
-	}
 	// Most requests have none, and these looks cost less than a walk.
-	if slices.ContainsFunc(req.Messages, hasMedia) ||
+	if mediaOfParts(req) != (media{}) ||
 		req.Body != "" && slices.ContainsFunc(mediaMarks, func(mark string) bool { return strings.Contains(history, mark) }) {
 		found.add(gjson.Parse(history), 0)
 	}
@@ -63,11 +78,9 @@ func (found *media) add(value gjson.Result, depth int) {
 	case value.IsObject():
 		switch value.Get("type").Str {
 		case "image", "image_url", "input_image", "computer_screenshot":
-			found.images++
-			found.bytes += int64(len(value.Raw))
+			found.count(true, len(value.Raw))
 		case "file", "input_file", "document", "input_audio", "audio_url", "video_url":
-			found.files++
-			found.bytes += int64(len(value.Raw))
+			found.count(false, len(value.Raw))
 		default:
 			found.addKeyed(value, depth)
 		}
@@ -78,17 +91,13 @@ func (found *media) add(value gjson.Result, depth int) {
 func (found *media) addKeyed(object gjson.Result, depth int) {
 	for key, value := range object.ForEach {
 		switch key.Str {
-		case "content", "output", "parts":
-			found.add(value, depth+1)
-		case "toolResult", "functionResponse":
+		case "content", "output", "parts", "toolResult", "functionResponse":
 			found.add(value, depth+1)
 		case "image", "document", "video", "audio", "inlineData", "fileData":
 			if key.Str == "image" || strings.HasPrefix(value.Get("[mimeType,mime_type].0").Str, "image") {
-				found.images++
-				found.bytes += int64(len(value.Raw))
+				found.count(true, len(value.Raw))
 			} else if value.IsObject() {
-				found.files++
-				found.bytes += int64(len(value.Raw))
+				found.count(false, len(value.Raw))
 			}
 		}
 	}

@@ -135,8 +135,8 @@ func (c Change) portable(req *genai.Request, api genai.API) error {
 	case c.Model == "" || family(c.Model) == family(req.Model) && (api == req.API || req.API == ""):
 		return nil
 	}
-	for _, m := range req.Messages {
-		if slices.ContainsFunc(m.Parts, func(p genai.Part) bool { return p.Signature != "" || p.Call.Signature != "" }) {
+	for _, p := range genai.Parts(req.Messages) {
+		if p.Signature != "" || p.Call.Signature != "" {
 			return fmt.Errorf("%w: the history has reasoning that is signed for the recorded model", genai.NotPortable)
 		}
 	}
@@ -170,12 +170,8 @@ func (c Change) instructed(messages []genai.Message) []genai.Message {
 	if c.System+c.SystemAppend == "" {
 		return messages
 	}
-	n := 0
-	for n < len(messages) && isInstruction(messages[n].Role) {
-		n++
-	}
-	leading := slices.Clone(messages[:n])
-	if n == 0 {
+	leading, rest := genai.SplitInstructions(slices.Clone(messages))
+	if len(leading) == 0 {
 		leading = []genai.Message{{Role: genai.RoleSystem}}
 	}
 	if c.System != "" {
@@ -188,17 +184,17 @@ func (c Change) instructed(messages []genai.Message) []genai.Message {
 			last.Parts = append(slices.Clone(last.Parts), genai.Part{Text: c.SystemAppend})
 		}
 	}
-	return append(leading, messages[n:]...)
+	return slices.Concat(leading, rest)
 }
 
 // clearInstructions empties the instructions wherever an API keeps them. A leading message keeps its role.
 func clearInstructions(b *body, format *wireFormat) {
 	b.drop("system", "instructions", "systemInstruction")
 	history := gjson.Parse(b.get(format.history))
-	if role := history.Get("0.role"); isInstruction(genai.Role(role.Str)) {
+	if role := history.Get("0.role"); genai.Role(role.Str).Instructs() {
 		kept := []string{`{"role":` + role.Raw + `,"content":""}`}
 		each(history, func(m gjson.Result) {
-			if len(kept) > 1 || !isInstruction(genai.Role(m.Get("role").Str)) {
+			if len(kept) > 1 || !genai.Role(m.Get("role").Str).Instructs() {
 				kept = append(kept, m.Raw)
 			}
 		})

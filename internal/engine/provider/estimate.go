@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -40,23 +39,6 @@ func (s *LoadedStep) Priced() *genai.Step {
 		priced.Size += bytesPerToken * int(found.images*usualImageTokens+found.files*usualFileTokens)
 	}
 	return &priced
-}
-
-func mediaOfParts(req *genai.Request) (found media) {
-	for _, message := range req.Messages {
-		for _, part := range message.Parts {
-			if part.Kind != genai.PartMedia {
-				continue
-			}
-			found.bytes += int64(len(part.URI))
-			if strings.HasPrefix(mediaTypeOf(&part), "image") {
-				found.images++
-			} else {
-				found.files++
-			}
-		}
-	}
-	return found
 }
 
 // Estimate is the expected cost of k samples of a step. Where the API has n, it is taken

@@ -152,7 +152,7 @@ func encodeGemini(w *writer, req *genai.Request, _ Flavor) (b body) {
 		role := "user"
 		if turn[0].Role == genai.RoleAssistant {
 			role = "model"
-		} else if isInstruction(turn[0].Role) {
+		} else if turn[0].Role.Instructs() {
 			w.fail(genai.Unencodable, "Gemini's API takes instructions only before the history")
 		}
 		writeParts(w.item(`{"role":`).text(role).raw(`,"parts":`), turn, writeGeminiPart).raw("}")

@@ -11,7 +11,7 @@ func instructMessages(list, text, partType string) string {
 	var content gjson.Result
 	messages := gjson.Parse(list)
 	messages.ForEach(func(_, m gjson.Result) bool {
-		leading := isInstruction(genai.Role(m.Get("role").Str))
+		leading := genai.Role(m.Get("role").Str).Instructs()
 		if leading {
 			content = m.Get("content")
 		}

@@ -30,7 +30,7 @@ func responsesFormat(schema string) string {
 
 func instructResponses(b *body, text string) {
 	instructions, input := gjson.Parse(b.get("instructions")), gjson.Parse(b.get("input"))
-	if instructions.Str == "" && isInstruction(genai.Role(input.Get("0.role").Str)) {
+	if instructions.Str == "" && genai.Role(input.Get("0.role").Str).Instructs() {
 		b.set("input", instructMessages(input.Raw, text, "input_text"))
 	} else {
 		b.set("instructions", extended(instructions, text, "input_text"))

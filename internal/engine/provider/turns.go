@@ -5,16 +5,13 @@ import "github.com/flippoint/flippoint/internal/genai"
 // splitTurns returns a history's instructions and its turns. The results of parallel calls,
 // and the user's words after them, are one turn.
 func splitTurns(messages []genai.Message) (system []genai.Message, turns [][]genai.Message) {
-	n := 0
-	for n < len(messages) && isInstruction(messages[n].Role) {
-		n++
-	}
-	for system, messages = messages[:n], messages[n:]; len(messages) > 0; messages = messages[n:] {
-		n = 1
-		for n < len(messages) && messages[n-1].Role == genai.RoleTool && (messages[n].Role == genai.RoleTool || messages[n].Role == genai.RoleUser) {
+	system, rest := genai.SplitInstructions(messages)
+	for len(rest) > 0 {
+		n := 1
+		for n < len(rest) && rest[n-1].Role == genai.RoleTool && (rest[n].Role == genai.RoleTool || rest[n].Role == genai.RoleUser) {
 			n++
 		}
-		turns = append(turns, messages[:n])
+		turns, rest = append(turns, rest[:n]), rest[n:]
 	}
 	return system, turns
 }
@@ -22,10 +19,8 @@ func splitTurns(messages []genai.Message) (system []genai.Message, turns [][]gen
 // writeParts writes the parts of some messages as one array.
 func writeParts(w *writer, messages []genai.Message, write func(*writer, *genai.Part)) *writer {
 	w.raw("[")
-	for _, m := range messages {
-		for i := range m.Parts {
-			write(w, &m.Parts[i])
-		}
+	for _, p := range genai.Parts(messages) {
+		write(w, p)
 	}
 	return w.raw("]")
 }
@@ -35,7 +30,7 @@ func turnRole(turn []genai.Message) string {
 	switch role := turn[0].Role; {
 	case role == genai.RoleTool:
 		return string(genai.RoleUser)
-	case isInstruction(role):
+	case role.Instructs():
 		return string(genai.RoleSystem)
 	default:
 		return string(role)

@@ -40,10 +40,8 @@ func (w *writer) makeRoom(req *genai.Request) {
 		return
 	}
 	size := 0
-	for _, m := range req.Messages {
-		for i := range m.Parts {
-			size += len(m.Parts[i].Text) + len(m.Parts[i].URI) + len(m.Parts[i].Call.Arguments) + 128
-		}
+	for _, p := range genai.Parts(req.Messages) {
+		size += len(p.Text) + len(p.URI) + len(p.Call.Arguments) + 128
 	}
 	w.out = slices.Grow(w.out, size+size/8)
 }
@@ -97,10 +95,6 @@ func (w *writer) fail(reason genai.Reason, why string) {
 	if w.err == nil {
 		w.err = fmt.Errorf("%w: %s", reason, why)
 	}
-}
-
-func isInstruction(role genai.Role) bool {
-	return role == genai.RoleSystem || role == genai.RoleDeveloper
 }
 
 // visible counts the text and media parts of a message, and returns the text if that is all there is.

@@ -92,7 +92,7 @@ func (p *prompt) place(part string) string {
 	for i, m := range p.req.Messages {
 		switch {
 		case !slices.ContainsFunc(m.Parts, func(p genai.Part) bool { return holds(p.Text) }):
-		case m.Role == genai.RoleSystem || m.Role == genai.RoleDeveloper:
+		case m.Role.Instructs():
 			return "the instructions"
 		default:
 			return fmt.Sprintf("message %d, from the %s", i+1, m.Role)

@@ -68,13 +68,14 @@ func readAnswer(v view, api genai.API, markers []string) (answer genai.Answer, w
 	}
 	d.checkText(markers)
 	var text strings.Builder
-	for _, m := range d.Messages {
-		text.WriteString(textOf(m.Parts))
-		for _, part := range m.Parts {
-			answer.Reasoned = answer.Reasoned || part.Kind == genai.PartReasoning
-			if isCall(part) {
-				answer.Calls = append(answer.Calls, part.Call)
-			}
+	for _, part := range genai.Parts(d.Messages) {
+		switch part.Kind {
+		case genai.PartText:
+			text.WriteString(part.Text)
+		case genai.PartReasoning:
+			answer.Reasoned = true
+		case genai.PartToolCall:
+			answer.Calls = append(answer.Calls, part.Call)
 		}
 	}
 	answer.Text = text.String()

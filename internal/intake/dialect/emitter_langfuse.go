@@ -157,18 +157,16 @@ var quotedInteger = regexp.MustCompile(`"(\w+)": ?"(-?[1-9]\d{15,})"`)
 // restoreIntegers undoes the quotes that Langfuse puts around an integer too large for JavaScript,
 // in the arguments for which the tool's schema takes a number.
 func (d *draft) restoreIntegers(tools func() []genai.Tool) {
-	for _, m := range d.Messages {
-		for i := range m.Parts {
-			call := &m.Parts[i].Call
-			call.Arguments = quotedInteger.ReplaceAllStringFunc(call.Arguments, func(member string) string {
-				match, all := quotedInteger.FindStringSubmatch(member), tools()
-				if at := toolNamed(all, call.Name); at >= 0 {
-					if kind := gjson.Get(all[at].Parameters, "properties."+match[1]+".type").Str; kind == "integer" || kind == "number" {
-						return strings.TrimSuffix(member, `"`+match[2]+`"`) + match[2]
-					}
+	for _, part := range genai.Parts(d.Messages) {
+		call := &part.Call
+		call.Arguments = quotedInteger.ReplaceAllStringFunc(call.Arguments, func(member string) string {
+			match, all := quotedInteger.FindStringSubmatch(member), tools()
+			if at := toolNamed(all, call.Name); at >= 0 {
+				if kind := gjson.Get(all[at].Parameters, "properties."+match[1]+".type").Str; kind == "integer" || kind == "number" {
+					return strings.TrimSuffix(member, `"`+match[2]+`"`) + match[2]
 				}
-				return member
-			})
-		}
+			}
+			return member
+		})
 	}
 }

@@ -1,10 +1,6 @@
 package dialect
 
-import (
-	"slices"
-
-	"github.com/flippoint/flippoint/internal/genai"
-)
+import "github.com/flippoint/flippoint/internal/genai"
 
 const (
 	flatInput     = "llm.input_messages."
@@ -90,7 +86,7 @@ func (d *draft) openInferenceMessage(m *node, role genai.Role) {
 func (d *draft) invocation(r *Report) {
 	parameters := d.json(r.get(keyInvocation, keyMLflowInvocation))
 	d.invocationSettings(r, parameters)
-	if !slices.ContainsFunc(d.Messages, isInstruction) {
+	if !d.hasInstructions() {
 		d.lead(parameters.get("system", "instructions"))
 	}
 	d.tools(parameters.get("tools", "functions"))

@@ -101,7 +101,7 @@ func (c *Call) reconstruct(d *draft, r *Report) {
 		d.fail(genai.HistoryOmitted)
 	}
 	d.addInstructions(r)
-	if c.inherits && r.above.Cut && !slices.ContainsFunc(d.Messages, isInstruction) {
+	if c.inherits && r.above.Cut && !d.hasInstructions() {
 		d.fail(genai.NoAgentSpan)
 	}
 	c.gatherSettings(d, r)
@@ -157,7 +157,7 @@ func (d *draft) lead(instructions *node) {
 // or else the agent's, if the messages have none.
 func (d *draft) addInstructions(r *Report) {
 	text := r.get(keyInstructions)
-	if from := r.above.instructions; text == "" && from != nil && !slices.ContainsFunc(d.Messages, isInstruction) {
+	if from := r.above.instructions; text == "" && from != nil && !d.hasInstructions() {
 		d.fail(spans.PastLimit(from.Flags))
 		text = from.Content.Get(keyInstructions, keySystemPrompt)
 	}
@@ -167,10 +167,8 @@ func (d *draft) addInstructions(r *Report) {
 	}
 	// Some emitters write them in both places.
 	var leading strings.Builder
-	for _, m := range d.Messages {
-		if !isInstruction(m) {
-			break
-		}
+	instructions, _ := genai.SplitInstructions(d.Messages)
+	for _, m := range instructions {
 		leading.WriteString(textOf(m.Parts))
 		if leading.Len() >= len(textOf(parts))/2 && squeeze(leading.String()) == squeeze(textOf(parts)) {
 			return

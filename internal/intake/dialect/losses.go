@@ -72,18 +72,15 @@ func (d *draft) blameRedaction(r *Report, markers []string) {
 }
 
 func (d *draft) checkText(markers []string) {
-	for _, m := range d.Messages {
-		for i := range m.Parts {
-			part := &m.Parts[i]
-			switch {
-			case redacted(part.Text, markers) || part.Kind == genai.PartToolCall && redacted(part.Call.Arguments, markers):
-				d.fail(genai.Redacted)
-			// A tool may really return a repr, and a body shows what was really sent.
-			case d.Body != "":
-			case part.Kind == genai.PartText && isSDKObject(part.Text),
-				strings.HasPrefix(part.Call.Arguments, "{'") || isSDKObject(part.Call.Arguments):
-				d.fail(genai.ObjectAsText)
-			}
+	for _, part := range genai.Parts(d.Messages) {
+		switch {
+		case redacted(part.Text, markers) || part.Kind == genai.PartToolCall && redacted(part.Call.Arguments, markers):
+			d.fail(genai.Redacted)
+		// A tool may really return a repr, and a body shows what was really sent.
+		case d.Body != "":
+		case part.Kind == genai.PartText && isSDKObject(part.Text),
+			strings.HasPrefix(part.Call.Arguments, "{'") || isSDKObject(part.Call.Arguments):
+			d.fail(genai.ObjectAsText)
 		}
 	}
 	if anyRedacted(d.Tools, markers) {
@@ -130,10 +127,7 @@ func isMediaBlock(block *node) bool {
 
 // checkShape looks at a rebuilt request as a whole.
 func (d *draft) checkShape() {
-	turns := d.Messages
-	for len(turns) > 0 && isInstruction(turns[0]) {
-		turns = turns[1:]
-	}
+	_, turns := genai.SplitInstructions(d.Messages)
 	// OpenLLMetry for JavaScript writes the Responses API's input as one user text.
 	if len(turns) == 1 && d.API == genai.APIResponses {
 		if item := tryJSON(textOf(turns[0].Parts)); item.isArray() && item.first().get("role", "call_id") != nil {

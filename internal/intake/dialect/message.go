@@ -126,8 +126,8 @@ func (d *draft) unfinished(m genai.Message) bool {
 func isCall(p genai.Part) bool   { return p.Kind == genai.PartToolCall }
 func isResult(p genai.Part) bool { return p.Kind == genai.PartToolResult }
 
-func isInstruction(m genai.Message) bool {
-	return m.Role == genai.RoleSystem || m.Role == genai.RoleDeveloper
+func (d *draft) hasInstructions() bool {
+	return slices.ContainsFunc(d.Messages, func(m genai.Message) bool { return m.Role.Instructs() })
 }
 
 // responsesItem adds m if it is one of the Responses API's items that have no role.

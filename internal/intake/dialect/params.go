@@ -233,7 +233,7 @@ func (d *draft) recordedSettings(attrs spans.Attrs) {
 				switch value := attributeNode(name, text); {
 				case slices.Contains(toolLists, name) && len(d.Tools) == 0 && !attrs.Has(toolKeys...):
 					d.tools(value)
-				case slices.Contains(instructionTexts, name) && !slices.ContainsFunc(d.Messages, isInstruction):
+				case slices.Contains(instructionTexts, name) && !d.hasInstructions():
 					d.lead(value)
 				default:
 					d.setting(name, value)

@@ -159,11 +159,9 @@ func toolNamed(tools []genai.Tool, name string) int {
 func usedTools(messages []genai.Message, answer genai.Answer) map[string]bool {
 	used := map[string]bool{}
 	note := func(c genai.ToolCall) { used[c.Name] = used[c.Name] || len(c.Arguments) > len("{ }") }
-	for _, m := range messages {
-		for i := range m.Parts {
-			if m.Parts[i].Kind == genai.PartToolCall {
-				note(m.Parts[i].Call)
-			}
+	for _, part := range genai.Parts(messages) {
+		if part.Kind == genai.PartToolCall {
+			note(part.Call)
 		}
 	}
 	for _, c := range answer.Calls {

@@ -190,7 +190,7 @@ func (a Action) takenBy(g decision.Group, answer genai.Answer) bool {
 		return g.Kind == genai.KindReply && strings.TrimSpace(answer.Text) != ""
 	case a.AnyOtherArguments && len(answer.Calls) == 0:
 		// A call that is spelled out in text, or made in code, is known by its tool alone.
-		return g.Class != decision.ClassCallReply && a.namesOnly(g.Tools)
+		return g.Class != genai.ClassCallReply && a.namesOnly(g.Tools)
 	}
 	return g.Members[0] == 0
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flippoint/flippoint/internal/engine/decision"
 	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/record"
 	"github.com/flippoint/flippoint/internal/stats"
@@ -97,7 +96,7 @@ func sameDecision(a, b record.Group, keysAgree bool) bool {
 		return false
 	}
 	// Without keys, as from 0.1.0, only the descriptions can tell two wrong arguments apart.
-	return a.Class != string(decision.ClassArgument) || slices.Equal(a.Paths, b.Paths) && (!hasValues(a) || !hasValues(b) || a.Action == b.Action)
+	return a.Class != genai.ClassArgument || slices.Equal(a.Paths, b.Paths) && (!hasValues(a) || !hasValues(b) || a.Action == b.Action)
 }
 
 // nameOf is a decision without its values: its tools, or what sort of answer it is.
@@ -136,7 +135,7 @@ func difference(a, b record.Group) string {
 	if paths := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Paths, b.Paths)))); len(paths) > 0 {
 		return strings.Join(paths, ", ")
 	}
-	if malformed := string(decision.ClassMalformed); a.Class == malformed || b.Class == malformed {
+	if a.Class == genai.ClassMalformed || b.Class == genai.ClassMalformed {
 		return "form"
 	}
 	if len(a.Tools) > 0 {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/flippoint/flippoint/internal/engine/decision"
 	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/record"
 )
@@ -73,7 +72,7 @@ func Decision(group record.Group) string {
 	switch {
 	case group.Recorded:
 		return group.Action + "  <- production"
-	case group.Class == string(decision.ClassMalformed):
+	case group.Class == genai.ClassMalformed:
 		return group.Action + "  (differs in form)"
 	case len(group.Paths) > 0:
 		return group.Action + "  (differs in " + strings.Join(group.Paths, ", ") + ")"

@@ -5,16 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/record"
 )
 
 var classWords = map[string]string{
-	"other_tool":            "another tool",
-	"other_argument":        "another argument",
-	"call_vs_reply":         "call versus reply",
-	"extra_or_missing_call": "extra or missing call",
-	"malformed":             "malformed answer",
-	"other_meaning":         "another meaning",
+	genai.ClassTool:      "another tool",
+	genai.ClassArgument:  "another argument",
+	genai.ClassCallReply: "call versus reply",
+	genai.ClassCallCount: "extra or missing call",
+	genai.ClassMalformed: "malformed answer",
+	genai.ClassMeaning:   "another meaning",
 }
 
 // step is a model call, ready to show.

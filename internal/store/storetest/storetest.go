@@ -157,8 +157,8 @@ func Scorecard(trace string, start time.Time, steps string) record.Scorecard {
 		case 'x':
 			step = record.Step{SpanID: step.SpanID, Source: source, Start: step.Start, Fidelity: genai.Skipped, SkipReason: genai.OverBudget}
 		case 'f':
-			step.FlipPoint, step.Class, step.FlipProbability, step.Instability, card.Verdict = true, "other_tool", new(0.4), new(8.0/15), record.Flip
-			step.Groups = []record.Group{{Count: 3, Recorded: true, Action: "lookup(order)"}, {Count: 2, Action: "refund(amount)", Class: "other_tool"}}
+			step.FlipPoint, step.Class, step.FlipProbability, step.Instability, card.Verdict = true, genai.ClassTool, new(0.4), new(8.0/15), record.Flip
+			step.Groups = []record.Group{{Count: 3, Recorded: true, Action: "lookup(order)"}, {Count: 2, Action: "refund(amount)", Class: genai.ClassTool}}
 		}
 		card.Steps = append(card.Steps, step)
 	}

@@ -70,18 +70,18 @@ func madeUpStep(random *rand.Rand, origin store.Origin) record.Step {
 	}
 	tool, order := tools[random.IntN(len(tools))], random.IntN(90000)+10000
 	taken := record.Group{Count: 5, Recorded: true, Action: fmt.Sprintf(`%s(order_id="A%d")`, tool, order), Tools: []string{tool}}
-	rival, chance := record.Group{Action: `ask the user: "Which order do you mean?"`, Class: "call_vs_reply"}, 0.01*float64(len(tool))
+	rival, chance := record.Group{Action: `ask the user: "Which order do you mean?"`, Class: genai.ClassCallReply}, 0.01*float64(len(tool))
 	switch tool {
 	case "":
 		taken.Action, taken.Tools, chance = `reply: "I can do that for you."`, nil, 0.08
-		rival = record.Group{Action: `reply: "That is against our policy."`, Class: "other_meaning"}
+		rival = record.Group{Action: `reply: "That is against our policy."`, Class: genai.ClassMeaning}
 	case "issue_refund":
 		if origin.Version == "2.4" {
 			chance = 0.85
 		}
 		const call = `issue_refund(order_id="A%d", amount=%s, method="card")`
 		if taken.Action = fmt.Sprintf(call, order, "84.5"); random.IntN(4) > 0 {
-			rival = record.Group{Action: fmt.Sprintf(call, order, "79.5"), Tools: taken.Tools, Class: "other_argument", Paths: []string{"issue_refund.amount"}}
+			rival = record.Group{Action: fmt.Sprintf(call, order, "79.5"), Tools: taken.Tools, Class: genai.ClassArgument, Paths: []string{"issue_refund.amount"}}
 		}
 	}
 	if random.Float64() >= chance {
