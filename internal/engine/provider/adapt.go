@@ -26,9 +26,6 @@ func (c call) request() body {
 	if c.has(noTemperature) {
 		b.drop("temperature")
 	}
-	if c.has(noSchema) {
-		b.drop(c.format.schema)
-	}
 	if tier := c.endpoint.cfg.ServiceTier; tier != "" && !c.has(noServiceTier) {
 		b.set("service_tier", quote(tier))
 	}

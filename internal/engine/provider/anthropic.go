@@ -12,20 +12,8 @@ import (
 
 // anthropicAPI is Anthropic's Messages, for which go-openai has no types.
 var anthropicAPI = wireFormat{
-	version: "/v1", path: "/messages", history: "messages", schema: "output_config", fields: anthropicFields,
-	encode: encodeAnthropic, ask: askAnthropic, instruct: instructAnthropic, adapt: adaptAnthropic, headers: anthropicHeaders, decode: decodeAnthropic,
-}
-
-func askAnthropic(q Question) body {
-	b := body{{"model", quote(q.Model)}}
-	if q.System != "" {
-		b.set("system", quote(q.System))
-	}
-	b.set("messages", `[{"role":"user","content":`+quote(q.User)+`}]`)
-	if len(q.Schema) > 0 {
-		b.set("output_config", `{"format":`+anthropicFormat(string(q.Schema))+`}`)
-	}
-	return b
+	version: "/v1", path: "/messages", history: "messages", fields: anthropicFields,
+	encode: encodeAnthropic, instruct: instructAnthropic, adapt: adaptAnthropic, headers: anthropicHeaders, decode: decodeAnthropic,
 }
 
 func instructAnthropic(b *body, text string) {
@@ -82,14 +70,12 @@ func encodeAnthropic(w *writer, req *genai.Request, _ Flavor) body {
 	output.setText("effort", take(&p.ReasoningEffort))
 	if schema := take(&p.Output).Schema; schema != "" {
 		take(&p.JSONOutput)
-		output.set("format", anthropicFormat(w.recorded(schema, "the output schema").take()))
+		output.set("format", w.raw(`{"type":"json_schema","schema":`).recorded(schema, "the output schema").raw("}").take())
 	}
 	b.setObject("output_config", output)
 	passOther(w, &b, p, "betas", "cache_control", "inference_geo")
 	return b
 }
-
-func anthropicFormat(schema string) string { return `{"type":"json_schema","schema":` + schema + `}` }
 
 func setAnthropicToolChoice(b *body, req *genai.Request) {
 	mode, forced, parallel := takeToolChoice(req)

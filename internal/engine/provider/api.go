@@ -27,8 +27,8 @@ type wireFormat struct {
 	// has a base URL to itself, and places for the settings that the others have at the top level.
 	modelPath func(base *url.URL, path, model string) string
 	places    []place
-	// history and schema name the fields that hold the messages and a reply's JSON Schema.
-	history, schema string
+	// history names the field that holds the messages.
+	history string
 	// fields are those of a recorded body that are safe to send, besides samplingFields.
 	fields []string
 	// groups are the safe members of those fields that hold more settings.
@@ -45,8 +45,8 @@ type wireFormat struct {
 	// encode writes a request that was rebuilt from a span, without its temperature and cap.
 	// It takes each setting that it deals with out of req.Params.
 	encode func(w *writer, req *genai.Request, flavor Flavor) body
-	// ask writes a question of our own, also without those two.
-	ask func(q Question) body
+	// ask, if set, returns go-openai's request for a question of our own.
+	ask func(q Question) any
 	// instruct adds text to the end of the instructions.
 	instruct func(b *body, text string)
 	// adapt sets the fields that are ours to choose: the cap, n, storage and the prompt cache.

@@ -19,10 +19,7 @@ const roomToReason = 4096
 // Question is a request of our own, such as the judge's. It is asked at temperature 0.
 type Question struct {
 	Model, System, User string
-	// Schema is a JSON Schema for the reply. It is left out where the endpoint
-	// refuses it, so the prompt must describe the format too.
-	Schema    json.RawMessage
-	MaxTokens int
+	MaxTokens           int
 }
 
 func (q Question) messages() (messages []openai.ChatCompletionMessage) {
@@ -32,10 +29,18 @@ func (q Question) messages() (messages []openai.ChatCompletionMessage) {
 	return append(messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: q.User})
 }
 
-// bodyOf encodes a go-openai request. The library's client cannot send it for us: it would leave
-// out a temperature of 0 and "store": false, and has no field that turns off a gateway's cache.
-func bodyOf(request any) body {
-	encoded, _ := json.Marshal(request) // fails only on a schema of ours that is not JSON
+// question writes q, without its temperature and cap, with go-openai's types where it has them. Its client cannot
+// send the call: it would leave out a temperature of 0 and "store": false, and has no field that turns off a gateway's cache.
+func (f *wireFormat) question(q Question) body {
+	if f.ask == nil {
+		b := body{{"model", quote(q.Model)}, {f.history, "[]"}}
+		f.note(&b, q.User, 0)
+		if q.System != "" {
+			f.instruct(&b, q.System)
+		}
+		return b
+	}
+	encoded, _ := json.Marshal(f.ask(q)) // plain texts
 	text := jsontext.Value(encoded)
 	_ = text.Format() // undoes the escapes for HTML, whose bytes would be reserved as tokens
 	b := fieldsOf(gjson.ParseBytes(text))
@@ -46,7 +51,7 @@ func bodyOf(request any) body {
 // Ask returns the model's reply. One that is cut short or filtered is an error.
 func (e *Endpoint) Ask(ctx context.Context, payer Payer, q Question) (string, error) {
 	req, format := &genai.Request{Model: q.Model}, apis[e.cfg.API]
-	b := format.ask(q)
+	b := format.question(q)
 	reasons := fixedTemperature(req, b)
 	if !reasons {
 		b.set("temperature", "0")

@@ -18,7 +18,7 @@ const (
 
 // bedrockAPI is Bedrock's Converse. The sigv4auth extension signs its calls, or they carry an API key.
 var bedrockAPI = wireFormat{
-	modelPath: bedrockPath, history: "messages", schema: "outputConfig",
+	modelPath: bedrockPath, history: "messages",
 	places: []place{
 		{"model", "", "modelId"},
 		{"temperature", inference, "temperature"},
@@ -34,23 +34,12 @@ var bedrockAPI = wireFormat{
 	groups: map[string][]string{inference: {"stopSequences"}, additional: strings.Fields(`anthropic_beta output_config
 		reasoning_effort reasoning_config reasoningConfig inferenceConfig`)},
 	clientTools: func(b body) bool { return onlyMembers(b.members("toolConfig").get("tools"), "toolSpec", "cachePoint") },
-	encode:      encodeBedrock, ask: askBedrock, instruct: instructBedrock, adapt: adaptBedrock, headers: openAIHeaders, decode: decodeBedrock,
+	encode:      encodeBedrock, instruct: instructBedrock, adapt: adaptBedrock, headers: openAIHeaders, decode: decodeBedrock,
 }
 
 func bedrockPath(_ *url.URL, path, model string) string {
 	path, _, _ = strings.Cut(path, "/model/")
 	return path + "/model/" + segment(model) + "/converse"
-}
-
-func askBedrock(q Question) body {
-	b := body{{"messages", `[{"role":"user","content":[{"text":` + quote(q.User) + `}]}]`}}
-	if q.System != "" {
-		instructBedrock(&b, q.System)
-	}
-	if len(q.Schema) > 0 {
-		b.set("outputConfig", bedrockOutput(genai.OutputFormat{Schema: string(q.Schema)}))
-	}
-	return b
 }
 
 // bedrockOutput gives the schema as a string, as the API wants it.

@@ -60,7 +60,7 @@ func (p *prompt) send(ctx context.Context, payer Payer, n, outputCap int) (compl
 		case reword:
 			// A refusal that names no field may be a passing error, so it counts only when it repeats.
 			if again = c.dropNamedField(sent, f.complaint); !again && refusedBefore {
-				again = c.dropUnprovenField()
+				again = c.dropUnprovenChoices()
 			} else if !again {
 				refusedBefore, again = true, true
 				err = sleep(ctx, waits.NextBackOff())

@@ -13,19 +13,12 @@ import (
 
 // chatAPI is OpenAI's Chat Completions, which most other servers speak too.
 var chatAPI = wireFormat{
-	path: "/chat/completions", history: "messages", schema: "response_format", takesN: true, fields: chatFields,
+	path: "/chat/completions", history: "messages", takesN: true, fields: chatFields,
 	encode: encodeChat, ask: askChat, instruct: instructChat, adapt: adaptChat, headers: openAIHeaders, decode: decodeChat,
 }
 
-func askChat(q Question) body {
-	req := openai.ChatCompletionRequest{Model: q.Model, Messages: q.messages()}
-	if len(q.Schema) > 0 {
-		req.ResponseFormat = &openai.ChatCompletionResponseFormat{
-			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
-			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "response", Schema: q.Schema},
-		}
-	}
-	return bodyOf(req)
+func askChat(q Question) any {
+	return openai.ChatCompletionRequest{Model: q.Model, Messages: q.messages()}
 }
 
 // instructChat extends the last of the leading system messages, since many chat templates allow only one.

@@ -1,7 +1,6 @@
 package provider_test
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -193,13 +192,12 @@ func TestCloudsRefuseWhatWeAdd(t *testing.T) {
 func TestCloudQuestions(t *testing.T) {
 	for api, want := range map[genai.API]string{
 		gemini: `{` + geminiHi + `,"systemInstruction":{"parts":[{"text":"Judge."}]},
-			"generationConfig":{"responseMimeType":"application/json","responseJsonSchema":{"type":"object"},"temperature":0,"maxOutputTokens":50}}`,
-		bedrock: `{` + bedrockHi + `,"system":[{"text":"Judge."}],"inferenceConfig":{"temperature":0,"maxTokens":50},
-			"outputConfig":{"textFormat":{"type":"json_schema","structure":{"jsonSchema":{"schema":"{\"type\":\"object\"}"}}}}}`,
+			"generationConfig":{"temperature":0,"maxOutputTokens":50}}`,
+		bedrock: `{` + bedrockHi + `,"system":[{"text":"Judge."}],"inferenceConfig":{"temperature":0,"maxTokens":50}}`,
 	} {
 		r := newRig(t, on(api))
 		reply, err := r.endpoint.Ask(t.Context(), &r.payer,
-			provider.Question{Model: "claude-haiku-4-5", System: "Judge.", User: "hi", Schema: json.RawMessage(`{"type":"object"}`), MaxTokens: 50})
+			provider.Question{Model: "claude-haiku-4-5", System: "Judge.", User: "hi", MaxTokens: 50})
 		require.NoError(t, err)
 		assert.Equal(t, "ok", reply)
 		assert.Equal(t, "claude-haiku-4-5", r.sent[0].Model)

@@ -151,9 +151,6 @@ func (e *Endpoint) APIFor(api genai.API) genai.API {
 // MaxInFlight is the number of calls that may be under way at once.
 func (e *Endpoint) MaxInFlight() int { return e.cfg.MaxInFlight }
 
-// MinOutputCap is the least output cap of a replay whose request has none of its own.
-func (e *Endpoint) MinOutputCap() int { return e.cfg.MinOutputCap }
-
 // Paused returns why calls fail at once, or nil when a call may go out.
 func (e *Endpoint) Paused() error { return e.gate.closed() }
 

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"path/filepath"
 	"testing"
@@ -106,26 +105,16 @@ func TestEveryFlavorHasAnExample(t *testing.T) {
 	}
 }
 
-func TestAskDoesWithoutARefusedSchema(t *testing.T) {
-	for api, path := range map[genai.API]string{
-		genai.APIChat: "response_format.json_schema.schema", genai.APIResponses: "text.format.schema", genai.APIAnthropic: "output_config.format.schema",
+func TestAskSendsTheInstructionsAndTheQuestion(t *testing.T) {
+	for api, paths := range map[genai.API]string{
+		genai.APIChat: "[messages.0.content,messages.1.content]", genai.APIResponses: "[input.0.content,input.1.content]", genai.APIAnthropic: "[system,messages.0.content]",
 	} {
-		var schemas []string
-		model := &scripted.Model{Intercept: func(w http.ResponseWriter, req scripted.Request) bool {
-			schemas = append(schemas, req.Get(path).Raw)
-			assert.True(t, req.Contains("Be brief.") && req.Contains("Same?"))
-			if req.Get(path).Exists() {
-				w.WriteHeader(http.StatusBadRequest)
-			}
-			return req.Get(path).Exists()
-		}}
-		e := mustOpen(t, model, configFor("http://model.test", api, "*")).all[0]
-		for range 2 {
-			reply, err := e.Ask(t.Context(), freePayer{}, Question{Model: "m", System: "Be brief.", User: "Same?", Schema: json.RawMessage(`{}`)})
-			require.NoError(t, err)
-			assert.Equal(t, "ok", reply)
-		}
-		assert.Equal(t, []string{"{}", "{}", "", ""}, schemas)
+		var sent scripted.Request
+		model := &scripted.Model{Intercept: func(_ http.ResponseWriter, req scripted.Request) bool { sent = req; return false }}
+		reply, err := mustOpen(t, model, configFor("http://model.test", api, "*")).all[0].Ask(t.Context(), freePayer{}, Question{Model: "m", System: "Be brief.", User: "Same?"})
+		require.NoError(t, err)
+		assert.Equal(t, "ok", reply)
+		assert.Equal(t, `["Be brief.","Same?"]`, sent.Get(paths).Raw)
 	}
 }
 

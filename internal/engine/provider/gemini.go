@@ -18,7 +18,7 @@ const generation = "generationConfig"
 
 // geminiAPI is Gemini's generateContent, at Google AI and on Vertex AI.
 var geminiAPI = wireFormat{
-	modelPath: geminiPath, history: "contents", schema: "response_format", takesN: true,
+	modelPath: geminiPath, history: "contents", takesN: true,
 	places: []place{
 		{"temperature", generation, "temperature"},
 		{"top_p", generation, "topP"},
@@ -36,7 +36,7 @@ var geminiAPI = wireFormat{
 	groups: map[string][]string{generation: strings.Fields(`stopSequences presencePenalty frequencyPenalty responseMimeType
 		responseSchema responseModalities thinkingConfig mediaResolution audioTimestamp enableEnhancedCivicAnswers`)},
 	respell: respellGemini, clientTools: geminiClientTools,
-	encode: encodeGemini, ask: askGemini, instruct: instructGemini, adapt: adaptGemini, headers: geminiHeaders, decode: decodeGemini,
+	encode: encodeGemini, instruct: instructGemini, adapt: adaptGemini, headers: geminiHeaders, decode: decodeGemini,
 }
 
 var versionedPath = regexp.MustCompile(`/v\d\w*(/|$)`)
@@ -67,18 +67,6 @@ func geminiHeaders(h http.Header, key string, _ call) {
 	if key != "" {
 		h.Set("X-Goog-Api-Key", key)
 	}
-}
-
-func askGemini(q Question) body {
-	b := body{{"contents", `[{"role":"user","parts":[{"text":` + quote(q.User) + `}]}]`}}
-	if q.System != "" {
-		instructGemini(&b, q.System)
-	}
-	if len(q.Schema) > 0 {
-		b.set("response_format", string(q.Schema))
-		b.setMember(generation, "responseMimeType", `"application/json"`)
-	}
-	return b
 }
 
 func instructGemini(b *body, text string) {

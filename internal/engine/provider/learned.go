@@ -31,7 +31,6 @@ const (
 	noStore
 	noCacheControl
 	noServiceTier
-	noSchema
 	noGatewayFields
 	// bypassCache is set once a response has come from a gateway's cache.
 	bypassCache

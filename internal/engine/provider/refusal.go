@@ -62,15 +62,11 @@ func (c *call) dropNamedField(sent body, complaint string) bool {
 	return false
 }
 
-// dropUnprovenField leaves out a field of ours that has never worked, for a refusal that names none.
-func (c *call) dropUnprovenField() bool {
-	switch {
-	case c.n > max(1, c.provenChoices):
-		c.maxChoices = max(1, c.provenChoices)
-	case c.kind.own && c.body.has(c.format.schema) && !c.has(noSchema):
-		c.quirks |= noSchema
-	default:
-		return false
+// dropUnprovenChoices falls back on the n that has worked, for a refusal that names no field.
+func (c *call) dropUnprovenChoices() bool {
+	proven := max(1, c.provenChoices)
+	if c.n > proven {
+		c.maxChoices = proven
 	}
-	return true
+	return c.n > proven
 }

@@ -12,20 +12,12 @@ import (
 
 // responsesAPI is OpenAI's Responses.
 var responsesAPI = wireFormat{
-	path: "/responses", history: "input", schema: "text", leastCap: 16, fields: responsesFields,
+	path: "/responses", history: "input", leastCap: 16, fields: responsesFields,
 	encode: encodeResponses, ask: askResponses, instruct: instructResponses, adapt: adaptResponses, headers: openAIHeaders, decode: decodeResponses,
 }
 
-func askResponses(q Question) body {
-	b := bodyOf(openai.CreateResponseRequest{Model: q.Model, Input: q.messages()})
-	if len(q.Schema) > 0 {
-		b.set("text", responsesFormat(string(q.Schema))) // the library's type would leave out "strict": false
-	}
-	return b
-}
-
-func responsesFormat(schema string) string {
-	return `{"format":{"type":"json_schema","name":"response","schema":` + schema + `,"strict":false}}`
+func askResponses(q Question) any {
+	return openai.CreateResponseRequest{Model: q.Model, Input: q.messages()}
 }
 
 func instructResponses(b *body, text string) {
