@@ -2,6 +2,7 @@ package decision
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -91,12 +92,8 @@ func (a *action) kind() genai.Kind {
 }
 
 func (a *action) malformed() bool {
-	for _, c := range a.calls {
-		if c.broken {
-			return true
-		}
-	}
-	return a.broken || a.form == formRefused || a.form == formFiltered || a.form == formEmpty
+	brokenCall := slices.ContainsFunc(a.calls, func(c call) bool { return c.broken })
+	return brokenCall || a.broken || a.form == formRefused || a.form == formFiltered || a.form == formEmpty
 }
 
 // reader turns the answers to one request into actions.

@@ -12,8 +12,7 @@ const maxPresetDepth = 3
 
 // normalizer reduces the arguments of one call, or a JSON reply, to what counts.
 type normalizer struct {
-	ignore patterns
-	overrides
+	ToolConfig
 	reader *reader
 	// keys is the tool's name, then the path to the value at hand.
 	keys []string
@@ -24,7 +23,7 @@ type normalizer struct {
 }
 
 func (r *reader) normalize(tool string, args value, s schema) value {
-	n := normalizer{ignore: r.rules.ignore, overrides: r.rules.tools[tool], reader: r, keys: []string{tool}, call: argumentOf(tool, args)}
+	n := normalizer{ToolConfig: r.rules.config.Tools[tool], reader: r, keys: []string{tool}, call: argumentOf(tool, args)}
 	return n.walk(args, s)
 }
 
@@ -85,14 +84,15 @@ func (n *normalizer) elements(elements []value, s schema) []value {
 			}
 		}
 	}
-	if n.unordered.match(n.keys[1:]) {
+	if anyMatches(n.UnorderedArguments, n.keys[1:]) {
 		sortByContent(out, func(v value) value { return v })
 	}
 	return out
 }
 
 func (n *normalizer) ignored() bool {
-	return n.ignore.match(n.keys) || n.ignore.match(n.keys[1:]) || n.overrides.ignore.match(n.keys[1:])
+	everywhere := n.reader.rules.config.IgnoreArguments
+	return anyMatches(everywhere, n.keys) || anyMatches(everywhere, n.keys[1:]) || anyMatches(n.IgnoreArguments, n.keys[1:])
 }
 
 func (n *normalizer) argument(s schema) argument {
@@ -105,8 +105,8 @@ func (n *normalizer) argument(s schema) argument {
 func (n *normalizer) text(v value, s schema) value {
 	a := n.argument(s)
 	switch {
-	case n.exact.match(a.path):
-	case n.prose.match(a.path):
+	case anyMatches(n.ExactArguments, a.path):
+	case anyMatches(n.ProseArguments, a.path):
 		v.kind = kindProse
 	default:
 		if v.code = n.reader.codeKey(a, v.text); v.code == "" && a.holdsProse(v.text) {
@@ -119,7 +119,7 @@ func (n *normalizer) text(v value, s schema) value {
 // isAside reports whether a member only explains the command beside it. Like the text beside a call, it does not count.
 func (n *normalizer) isAside(m value) bool {
 	a := n.argument(schema{})
-	if !a.runs || m.kind != kindString || len(a.path) > 1 || n.exact.match(a.path) || n.prose.match(a.path) {
+	if !a.runs || m.kind != kindString || len(a.path) > 1 || anyMatches(n.ExactArguments, a.path) || anyMatches(n.ProseArguments, a.path) {
 		return false
 	}
 	return a.lastWord() == "description" || roleOf(a.lastWord()) == roleThought

@@ -56,7 +56,10 @@ func (r *Rules) Compare(ctx context.Context, req *genai.Request, answers []genai
 	for i, reading := range readings {
 		g.add(ctx, i, reading)
 	}
-	return g.done(), nil
+	for i := range g.groups {
+		g.groups[i].all = g.firsts
+	}
+	return g.groups, nil
 }
 
 // reading is an action with what identifies its decision.

@@ -110,44 +110,13 @@ func (p pattern) matches(keys []string) bool {
 	return (ok || p[0] == "*") && p[1:].matches(keys[1:])
 }
 
-type patterns []pattern
-
-func parsePatterns(paths []string) patterns {
-	var ps patterns
-	for _, p := range paths {
-		ps = append(ps, parsePattern(p))
-	}
-	return ps
+// anyMatches reports whether the keys lead to an argument that one of the configured paths names.
+func anyMatches(paths, keys []string) bool {
+	return slices.ContainsFunc(paths, func(p string) bool { return parsePattern(p).matches(keys) })
 }
-
-func (ps patterns) match(keys []string) bool {
-	return slices.ContainsFunc(ps, func(p pattern) bool { return p.matches(keys) })
-}
-
-// overrides is a ToolConfig, parsed.
-type overrides struct{ ignore, prose, exact, unordered patterns }
 
 // Rules compares answers. It is safe for concurrent use.
-type Rules struct {
-	config Config
-	ignore patterns
-	tools  map[string]overrides
-}
+type Rules struct{ config Config }
 
 // New returns the rules of a valid Config.
-func New(cfg Config) *Rules {
-	r := &Rules{
-		config: cfg,
-		ignore: parsePatterns(cfg.IgnoreArguments),
-		tools:  map[string]overrides{},
-	}
-	for name, t := range cfg.Tools {
-		r.tools[name] = overrides{
-			ignore:    parsePatterns(t.IgnoreArguments),
-			prose:     parsePatterns(t.ProseArguments),
-			exact:     parsePatterns(t.ExactArguments),
-			unordered: parsePatterns(t.UnorderedArguments),
-		}
-	}
-	return r
-}
+func New(config Config) *Rules { return &Rules{config} }

@@ -18,13 +18,10 @@ const (
 // Describe puts the decision on one short line. Without values it holds no
 // content. What is too long for the line loses first what the other groups share.
 func (g Group) Describe(withValues bool) string {
-	if g.action == nil {
-		return string(g.Kind)
-	}
 	d := describer{values: withValues}
 	for _, other := range g.all {
-		if other != g.action && other.form == g.action.form {
-			d.rivals = append(d.rivals, other)
+		if other.action != g.action && other.action.form == g.action.form {
+			d.rivals = append(d.rivals, other.action)
 		}
 	}
 	line := d.action(g.action)

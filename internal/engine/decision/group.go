@@ -25,8 +25,8 @@ type Group struct {
 	Unjudged bool
 
 	action *action
-	// all holds the action of every group, so that a description can show where they part.
-	all []*action
+	// all holds the first reading of every group, so that a description can show where they part.
+	all []*reading
 }
 
 func (a *action) tools() []string {
@@ -50,9 +50,6 @@ func asks(text string) bool {
 // its tools, and the booleans and enumerated values among its declared arguments.
 func (g Group) Outline() string {
 	a := g.action
-	if a == nil {
-		return string(g.Kind)
-	}
 	choices := a.body.appendChoices(nil, replyName)
 	for _, c := range a.calls {
 		choices = c.args.appendChoices(choices, c.safeName())

@@ -89,14 +89,3 @@ func conflict(a, b *reading) bool {
 	}
 	return a.label.firm && b.label.firm && a.label != b.label
 }
-
-func (g *grouping) done() []Group {
-	var all []*action
-	for _, first := range g.firsts {
-		all = append(all, first.action)
-	}
-	for i := range g.groups {
-		g.groups[i].all = all
-	}
-	return g.groups
-}

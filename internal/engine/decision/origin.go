@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/flippoint/flippoint/internal/genai"
@@ -10,25 +11,15 @@ import (
 const mostTraced = 64
 
 // Calls is how many calls the decision makes.
-func (g Group) Calls() int {
-	if g.action == nil {
-		return 0
-	}
-	return len(g.action.calls)
-}
+func (g Group) Calls() int { return len(g.action.calls) }
 
 // Composes reports whether some argument is nowhere in the messages, so that the model had to word or work it out.
 func (g Group) Composes(req *genai.Request) bool {
 	var texts []string
-	for i := range g.Calls() {
-		texts = g.action.calls[i].args.appendScalars(texts)
+	for _, c := range g.action.calls {
+		texts = c.args.appendScalars(texts)
 	}
-	for _, text := range texts {
-		if !mentions(req, text) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(texts, func(text string) bool { return !mentions(req, text) })
 }
 
 func (v value) appendScalars(texts []string) []string {

@@ -82,13 +82,11 @@ func withBreakpoint(system string) string {
 	if system[0] == '"' {
 		return `[{"type":"text","text":` + system + `,"cache_control":` + breakpoint + `}]`
 	}
-	var last gjson.Result
-	each(gjson.Parse(system), func(block gjson.Result) { last = block })
+	last := lastItem(system)
 	if !last.Get("type").Exists() {
 		return system
 	}
-	end := last.Index + len(last.Raw) - 1
-	return system[:end] + `,"cache_control":` + breakpoint + system[end:]
+	return replaced(system, last, strings.TrimSuffix(last.Raw, "}")+`,"cache_control":`+breakpoint+"}")
 }
 
 // pinRoute keeps OpenRouter's samples on one upstream that honours every parameter.

@@ -12,7 +12,7 @@ import (
 
 // anthropicAPI is Anthropic's Messages, for which go-openai has no types.
 var anthropicAPI = wireFormat{
-	version: "/v1", path: "/messages", history: "messages", fields: anthropicFields,
+	version: "/v1", path: "/messages", history: "messages", fields: anthropicFields, clientTools: typedClientTools,
 	encode: encodeAnthropic, instruct: instructAnthropic, adapt: adaptAnthropic, headers: anthropicHeaders, decode: decodeAnthropic,
 }
 
@@ -62,9 +62,7 @@ func encodeAnthropic(w *writer, req *genai.Request, _ Flavor) body {
 	b.setNumber("top_k", take(&p.TopK))
 	// The API has no field for these, so the agent's framework did not send them.
 	p.FrequencyPenalty, p.PresencePenalty = nil, nil
-	if stop := take(&p.Stop); len(stop) > 0 {
-		b.set("stop_sequences", quoteAll(stop))
-	}
+	b.setTexts("stop_sequences", take(&p.Stop))
 	b.setObject("thinking", takeThinking(p))
 	var output body
 	output.setText("effort", take(&p.ReasoningEffort))

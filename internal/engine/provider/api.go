@@ -40,7 +40,7 @@ type wireFormat struct {
 
 	// respell, if set, writes a recorded body in the one spelling that the checks know.
 	respell func(b body) body
-	// clientTools reports whether the agent runs all of a recorded body's tools. Nil tells them by their types.
+	// clientTools reports whether the agent runs all of a recorded body's tools.
 	clientTools func(b body) bool
 	// encode writes a request that was rebuilt from a span, without its temperature and cap.
 	// It takes each setting that it deals with out of req.Params.

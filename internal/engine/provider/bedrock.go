@@ -60,11 +60,9 @@ func adaptBedrock(b *body, c call) {
 	if !c.wantsPromptCache() || !cachesAtBedrock.MatchString(c.model) || b.count(`"cachePoint"`) > 0 {
 		return
 	}
-	var last gjson.Result
-	messages := b.get("messages")
-	each(gjson.Parse(messages), func(m gjson.Result) { last = m })
+	last := lastItem(b.get("messages"))
 	if content := last.Get("content"); content.IsArray() && last.Get("role").Str == "user" {
-		b.set("messages", messages[:content.Index]+withItem(content.Raw, `{"cachePoint":{"type":"default"}}`)+messages[content.Index+len(content.Raw):])
+		b.set("messages", replaced(b.get("messages"), content, withItem(content.Raw, `{"cachePoint":{"type":"default"}}`)))
 	}
 }
 
@@ -83,7 +81,7 @@ func encodeBedrock(w *writer, req *genai.Request, _ Flavor) (b body) {
 	p := &req.Params
 	b.setNumber("top_p", take(&p.TopP))
 	if stop := take(&p.Stop); len(stop) > 0 {
-		b.setMember(inference, "stopSequences", quoteAll(stop))
+		b.setMember(inference, "stopSequences", listOf(stop, quote))
 	}
 	if output := take(&p.Output); output.Schema != "" {
 		take(&p.JSONOutput)

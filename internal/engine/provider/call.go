@@ -127,7 +127,7 @@ func (c call) attempt(ctx context.Context, payer Payer, sent body) (completion, 
 	if f != nil && ctx.Err() != nil {
 		return completion{}, nil, ctx.Err()
 	}
-	e.own.add(got.id, start)
+	e.rememberCall(got.id, start)
 	if e.onCall != nil {
 		e.onCall(e.name, time.Since(start), f != nil && f.remedy != countMalformed)
 	}

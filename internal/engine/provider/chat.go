@@ -13,7 +13,7 @@ import (
 
 // chatAPI is OpenAI's Chat Completions, which most other servers speak too.
 var chatAPI = wireFormat{
-	path: "/chat/completions", history: "messages", takesN: true, fields: chatFields,
+	path: "/chat/completions", history: "messages", takesN: true, fields: chatFields, clientTools: typedClientTools,
 	encode: encodeChat, ask: askChat, instruct: instructChat, adapt: adaptChat, headers: openAIHeaders, decode: decodeChat,
 }
 
@@ -84,9 +84,7 @@ func encodeChat(w *writer, req *genai.Request, flavor Flavor) body {
 	}
 	b.setNumber("frequency_penalty", take(&p.FrequencyPenalty))
 	b.setNumber("presence_penalty", take(&p.PresencePenalty))
-	if stop := take(&p.Stop); len(stop) > 0 {
-		b.set("stop", quoteAll(stop))
-	}
+	b.setTexts("stop", take(&p.Stop))
 	if format := takeOutputFormat(w, p, nestChat); format != "" {
 		b.set("response_format", format)
 	}

@@ -122,17 +122,13 @@ func checkClientTools(b body, format *wireFormat) error {
 	if strings.Contains(b.get("context_management"), "compact") {
 		return fmt.Errorf("%w: the provider would compact the history, in model calls of its own", genai.ServerTools)
 	}
-	var agents bool
-	if format.clientTools != nil {
-		agents = format.clientTools(b)
-	} else {
-		agents = clientTools(gjson.Parse(b.get("tools")))
-	}
-	if !agents || strings.Contains(b.get("extra_body"), `"tools"`) {
+	if !format.clientTools(b) || strings.Contains(b.get("extra_body"), `"tools"`) {
 		return fmt.Errorf("%w: the request has a hosted tool", genai.ServerTools)
 	}
 	return nil
 }
+
+func typedClientTools(b body) bool { return clientTools(gjson.Parse(b.get("tools"))) }
 
 func clientTools(tools gjson.Result) bool {
 	ok := tools.IsArray() || tools.Type == gjson.Null

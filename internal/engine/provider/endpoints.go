@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/gobwas/glob"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"go.opentelemetry.io/collector/component"
 
 	"github.com/flippoint/flippoint/internal/genai"
@@ -65,7 +66,8 @@ type Endpoint struct {
 
 // Open prepares the endpoints. It makes no call.
 func Open(ctx context.Context, configs []EndpointConfig, options Options) (*Endpoints, error) {
-	all := &Endpoints{own: newOwnCalls(), pauses: make([]error, len(configs))}
+	own, _ := lru.New[string, interval](rememberedCalls) // fails only on a size below 1
+	all := &Endpoints{own: own, pauses: make([]error, len(configs))}
 	for i, cfg := range configs {
 		e, err := open(ctx, cfg, options)
 		if err != nil {
@@ -116,11 +118,6 @@ func (all *Endpoints) report(endpoint int, pause error, onStatus func(error)) {
 func (all *Endpoints) For(model string, api genai.API) *Endpoint {
 	e, _ := all.Route(&genai.Step{Source: genai.Source{Model: model}}, api)
 	return e
-}
-
-// Made reports whether a response that was recorded at a time answered one of our own calls.
-func (all *Endpoints) Made(responseID string, at time.Time) bool {
-	return all.own.made(responseID, at)
 }
 
 // Close drops idle connections. Calls in flight end with their contexts.

@@ -35,7 +35,7 @@ var geminiAPI = wireFormat{
 	fields: strings.Fields(`contents systemInstruction toolConfig safetySettings response_format generationConfig`),
 	groups: map[string][]string{generation: strings.Fields(`stopSequences presencePenalty frequencyPenalty responseMimeType
 		responseSchema responseModalities thinkingConfig mediaResolution audioTimestamp enableEnhancedCivicAnswers`)},
-	respell: respellGemini, clientTools: geminiClientTools,
+	respell: respellGemini, clientTools: func(b body) bool { return onlyMembers(b.get("tools"), "functionDeclarations") },
 	encode: encodeGemini, instruct: instructGemini, adapt: adaptGemini, headers: geminiHeaders, decode: decodeGemini,
 }
 
@@ -119,8 +119,6 @@ func camel(key string) string {
 	return strings.Join(words, "")
 }
 
-func geminiClientTools(b body) bool { return onlyMembers(b.get("tools"), "functionDeclarations") }
-
 // onlyMembers reports whether list is absent, or has objects with none but these keys.
 func onlyMembers(list string, keys ...string) bool {
 	items := gjson.Parse(list)
@@ -181,9 +179,7 @@ func setGeminiToolChoice(b *body, req *genai.Request) {
 	}
 	if mode != "" {
 		config := body{{"mode", quote(strings.ToUpper(mode))}}
-		if len(allowed) > 0 {
-			config.set("allowedFunctionNames", quoteAll(allowed))
-		}
+		config.setTexts("allowedFunctionNames", allowed)
 		b.setMember("toolConfig", "functionCallingConfig", string(config.render()))
 	}
 }
@@ -194,9 +190,7 @@ func setGeminiGeneration(w *writer, b *body, p *genai.Params, model string) {
 	var config, thinking body
 	config.setNumber("frequencyPenalty", take(&p.FrequencyPenalty))
 	config.setNumber("presencePenalty", take(&p.PresencePenalty))
-	if stop := take(&p.Stop); len(stop) > 0 {
-		config.set("stopSequences", quoteAll(stop))
-	}
+	config.setTexts("stopSequences", take(&p.Stop))
 	if take(&p.JSONOutput) {
 		config.set("responseMimeType", `"application/json"`)
 	}

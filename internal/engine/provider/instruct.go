@@ -9,21 +9,19 @@ import (
 // instructMessages adds text to the last of a list's leading system messages, or puts one in front.
 func instructMessages(list, text, partType string) string {
 	var content gjson.Result
-	messages := gjson.Parse(list)
-	messages.ForEach(func(_, m gjson.Result) bool {
-		leading := genai.Role(m.Get("role").Str).Instructs()
-		if leading {
-			content = m.Get("content")
+	for _, m := range gjson.Parse(list).ForEach {
+		if !genai.Role(m.Get("role").Str).Instructs() {
+			break
 		}
-		return leading
-	})
-	if !content.Exists() {
-		if list == "[]" {
-			return `[{"role":"system","content":` + quote(text) + `}]`
-		}
-		return `[{"role":"system","content":` + quote(text) + `},` + list[1:]
+		content = m.Get("content")
 	}
-	return list[:content.Index] + extended(content, text, partType) + list[content.Index+len(content.Raw):]
+	switch {
+	case content.Exists():
+		return replaced(list, content, extended(content, text, partType))
+	case list == "[]":
+		return `[{"role":"system","content":` + quote(text) + `}]`
+	}
+	return `[{"role":"system","content":` + quote(text) + `},` + list[1:]
 }
 
 // extended returns content, a string or a list of parts, with text at its end.

@@ -82,8 +82,6 @@ func appendQuote(out []byte, text string) []byte {
 
 func quote(text string) string { return string(appendQuote(nil, text)) }
 
-func quoteAll(texts []string) string { return listOf(texts, quote) }
-
 func listOf(texts []string, toJSON func(string) string) string {
 	items := make([]string, len(texts))
 	for i, text := range texts {
@@ -102,6 +100,16 @@ func each(list gjson.Result, visit func(gjson.Result)) {
 	if list.IsArray() {
 		list.ForEach(func(_, item gjson.Result) bool { visit(item); return true })
 	}
+}
+
+func lastItem(list string) (last gjson.Result) {
+	each(gjson.Parse(list), func(item gjson.Result) { last = item })
+	return last
+}
+
+// replaced returns a JSON text with another value in the place of one that was found in it.
+func replaced(text string, found gjson.Result, value string) string {
+	return text[:found.Index] + value + text[found.Index+len(found.Raw):]
 }
 
 func fieldsOf(object gjson.Result) (b body) {

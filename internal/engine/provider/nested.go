@@ -76,10 +76,9 @@ func withItem(list, item string) string {
 
 // withText returns a list of Gemini's or Bedrock's parts with text at the end of the last, or in a part of its own.
 func withText(parts, text string) string {
-	var last gjson.Result
-	each(gjson.Parse(parts), func(part gjson.Result) { last = part.Get("text") })
+	last := lastItem(parts).Get("text")
 	if last.Str == "" {
 		return withItem(parts, `{"text":`+quote(text)+`}`)
 	}
-	return parts[:last.Index] + extended(last, text, "") + parts[last.Index+len(last.Raw):]
+	return replaced(parts, last, extended(last, text, ""))
 }

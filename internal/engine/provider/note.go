@@ -27,19 +27,15 @@ func (f *wireFormat) note(b *body, text string, turnsBack int) {
 		raw[i] = item.Raw
 	}
 	if at > 0 && items[at-1].Get("role").Str == "user" {
-		message := fieldsOf(items[at-1])
-		f.extend(&message, text)
-		raw[at-1] = string(message.render())
+		raw[at-1] = f.extendedMessage(fieldsOf(items[at-1]), text)
 	} else {
-		message := body{{"role", `"user"`}}
-		f.extend(&message, text)
-		raw = slices.Insert(raw, at, string(message.render()))
+		raw = slices.Insert(raw, at, f.extendedMessage(body{{"role", `"user"`}}, text))
 	}
 	b.set(f.history, "["+strings.Join(raw, ",")+"]")
 }
 
-// extend adds text to the end of a user's message.
-func (f *wireFormat) extend(message *body, text string) {
+// extendedMessage returns a user's message with text at its end.
+func (f *wireFormat) extendedMessage(message body, text string) string {
 	switch content := message.get("content"); f {
 	case &geminiAPI:
 		message.set("parts", withText(message.get("parts"), text))
@@ -50,6 +46,7 @@ func (f *wireFormat) extend(message *body, text string) {
 	default:
 		message.set("content", extended(gjson.Parse(content), text, "text"))
 	}
+	return string(message.render())
 }
 
 func byModel(item gjson.Result) bool {

@@ -29,25 +29,19 @@ func traceparent() string {
 }
 
 // ownCalls knows our recent calls by response id, for gateways that start their own traces.
-type ownCalls struct {
-	byID *lru.Cache[string, interval]
-}
+type ownCalls = lru.Cache[string, interval]
 
 type interval struct{ from, to time.Time }
 
-func newOwnCalls() *ownCalls {
-	byID, _ := lru.New[string, interval](rememberedCalls) // fails only on a size below 1
-	return &ownCalls{byID}
-}
-
-func (o *ownCalls) add(id string, from time.Time) {
+func (e *Endpoint) rememberCall(id string, from time.Time) {
 	if unique(id) {
-		o.byID.Add(strings.Clone(id), interval{from, time.Now()})
+		e.own.Add(strings.Clone(id), interval{from, time.Now()})
 	}
 }
 
-func (o *ownCalls) made(id string, at time.Time) bool {
-	call, ok := o.byID.Peek(id)
+// Made reports whether a response that was recorded at a time answered one of our own calls.
+func (all *Endpoints) Made(responseID string, at time.Time) bool {
+	call, ok := all.own.Peek(responseID)
 	return ok && at.After(call.from.Add(-clockSkew)) && at.Before(call.to.Add(clockSkew))
 }
 

@@ -12,7 +12,7 @@ import (
 
 // responsesAPI is OpenAI's Responses.
 var responsesAPI = wireFormat{
-	path: "/responses", history: "input", leastCap: 16, fields: responsesFields,
+	path: "/responses", history: "input", leastCap: 16, fields: responsesFields, clientTools: typedClientTools,
 	encode: encodeResponses, ask: askResponses, instruct: instructResponses, adapt: adaptResponses, headers: openAIHeaders, decode: decodeResponses,
 }
 

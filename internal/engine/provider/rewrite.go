@@ -48,9 +48,3 @@ func rewriteValue(key, json string, edit func(string) string) string {
 		}
 	}
 }
-
-// Body is the request for one sample, as it would be sent before the endpoint has refused any field.
-func (r *Replay) Body() []byte {
-	c := call{prompt: r.prompt, n: 1, outputCap: r.cap.current(), flavor: r.endpoint.learned.flavor()}
-	return c.wire(c.request())
-}

@@ -21,18 +21,16 @@ func encodeWhole(w *writer, req genai.Request, format *wireFormat, flavor Flavor
 	// A replay sets these two itself.
 	req.Params.Temperature, req.Params.MaxTokens = nil, 0
 	if other := req.Params.Other; len(other) > 0 {
-		return nil, unsupported(other[0].Name)
+		return nil, genai.UnknownSetting.Naming(other[0].Name)
 	}
 	left := reflect.ValueOf(&req.Params).Elem()
 	for i := range left.NumField() {
 		if !left.Field(i).IsZero() {
-			return nil, unsupported(left.Type().Field(i).Tag.Get("setting"))
+			return nil, genai.UnknownSetting.Naming(left.Type().Field(i).Tag.Get("setting"))
 		}
 	}
 	return b, w.err
 }
-
-func unsupported(setting string) error { return genai.UnknownSetting.Naming(setting) }
 
 // passOther writes, as they were recorded, those of the other settings that are fields of the API.
 func passOther(w *writer, b *body, p *genai.Params, fields ...string) {
@@ -48,6 +46,12 @@ func passOther(w *writer, b *body, p *genai.Params, fields ...string) {
 func (b *body) setText(key, text string) {
 	if text != "" {
 		b.set(key, quote(text))
+	}
+}
+
+func (b *body) setTexts(key string, texts []string) {
+	if len(texts) > 0 {
+		b.set(key, listOf(texts, quote))
 	}
 }
 

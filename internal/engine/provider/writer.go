@@ -121,13 +121,8 @@ func inline(uri string) (mediaType, data string, ok bool) {
 
 // mediaTypeOf takes a link of unknown type for an image, as most are.
 func mediaTypeOf(p *genai.Part) string {
-	if mediaType, _, _ := inline(p.URI); mediaType != "" {
-		return mediaType
-	}
-	if p.MediaType == "" {
-		return "image"
-	}
-	return p.MediaType
+	mediaType, _, _ := inline(p.URI)
+	return cmp.Or(mediaType, p.MediaType, "image")
 }
 
 // writeFunction writes the members that describe a tool in every API.
@@ -141,13 +136,13 @@ func writeFunction(w *writer, tool *genai.Tool, format toolFormat) *writer {
 	}
 	for _, f := range fieldsOf(gjson.Parse(tool.Other)) {
 		if !slices.Contains(strings.Fields(format.passes), f.key) {
-			w.err = cmp.Or(w.err, unsupported("tools."+f.key))
+			w.err = cmp.Or(w.err, genai.UnknownSetting.Naming("tools."+f.key))
 			break
 		}
 		w.raw(`,"`).raw(f.key).raw(`":`).recorded(f.value, "a tool's definition")
 	}
 	if tool.Namespace.Name != "" && !format.namespaces {
-		w.err = cmp.Or(w.err, unsupported("namespace"))
+		w.err = cmp.Or(w.err, genai.UnknownSetting.Naming("namespace"))
 	}
 	return w
 }

@@ -18,10 +18,8 @@ type flatEntry struct {
 	name  string
 }
 
-// flat builds the list that the first of the families spells, if the report has one.
-func (d *draft) flat(r *Report, families ...string) *node {
-	return d.unpackList(r.get(families...), 0)
-}
+// flat builds the list that a family spells, if the report has it.
+func (d *draft) flat(r *Report, family string) *node { return d.unpackList(r.get(family), 0) }
 
 // numberedFrom reports whether no key has a number below first.
 func numberedFrom(packed string, first int) bool {

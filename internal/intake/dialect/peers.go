@@ -38,7 +38,11 @@ type toolUsers = lru.Cache[toolUser, struct{}]
 var openingSeed = maphash.MakeSeed()
 
 func toolUserOf(r *Report, messages []genai.Message) toolUser {
-	return toolUser{r.Resource.Get(KeyService), maphash.String(openingSeed, opening(messages))}
+	opening := ""
+	if len(messages) > 0 {
+		opening = textOf(messages[0].Parts)
+	}
+	return toolUser{r.Resource.Get(KeyService), maphash.String(openingSeed, opening)}
 }
 
 type toolUse struct {
@@ -101,11 +105,4 @@ func (p *peers) lacksText(messages []genai.Message) bool {
 		}
 	}
 	return false
-}
-
-func opening(messages []genai.Message) string {
-	if len(messages) == 0 {
-		return ""
-	}
-	return textOf(messages[0].Parts)
 }

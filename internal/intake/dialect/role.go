@@ -27,7 +27,7 @@ func (f *Clues) Role() (call bool, flags spans.Flags) {
 func (f *Clues) claimsCall(operation, kind string) bool {
 	model, finished := f.value[factModel] != "", f.value[factFinish] != ""
 	switch vercel, requestType := f.value[factVercelOperation], f.value[factRequestType]; {
-	case isChat(operation) || slices.ContainsFunc(callKinds, func(k string) bool { return strings.EqualFold(kind, k) }):
+	case slices.Contains(chatOperations, operation) || slices.ContainsFunc(callKinds, func(k string) bool { return strings.EqualFold(kind, k) }):
 		return true
 	// Emitters make up names of operations. Only one that writes text has a reason to finish.
 	case operation != "":
@@ -35,7 +35,7 @@ func (f *Clues) claimsCall(operation, kind string) bool {
 	case vercel != "":
 		return strings.HasSuffix(vercel, ".doGenerate") || strings.HasSuffix(vercel, ".doStream")
 	case requestType != "":
-		return isChat(requestType)
+		return slices.Contains(chatOperations, requestType)
 	}
 	return kind == "" && (f.prompted || model && (finished || f.value[factOutputTokens] != ""))
 }
@@ -43,14 +43,8 @@ func (f *Clues) claimsCall(operation, kind string) bool {
 // callKinds are OpenInference's and LangSmith's word for a model call, Langfuse's, and MLflow's.
 var callKinds = []string{"llm", "generation", "chat_model"}
 
-// isChat takes the convention's names, and LiteLLM's.
-func isChat(operation string) bool {
-	switch operation {
-	case "chat", "generate_content", "completion", "acompletion", "responses", "aresponses", "anthropic_messages":
-		return true
-	}
-	return false
-}
+// chatOperations are the convention's names, and LiteLLM's.
+var chatOperations = []string{"chat", "generate_content", "completion", "acompletion", "responses", "aresponses", "anthropic_messages"}
 
 // ofMedia spots a call that makes or transcribes a sound or a picture, which emitters label as any other.
 func (f *Clues) ofMedia() bool {
