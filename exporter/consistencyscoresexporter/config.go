@@ -14,6 +14,8 @@ import (
 	"go.opentelemetry.io/collector/config/configoptional"
 	"go.opentelemetry.io/collector/config/configretry"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
+
+	"github.com/flippoint/flippoint/exporter/internal/queue"
 )
 
 const (
@@ -39,13 +41,10 @@ type Config struct {
 func defaultConfig() component.Config {
 	client := confighttp.NewDefaultClientConfig()
 	client.Timeout = 30 * time.Second
-	queue := exporterhelper.NewDefaultQueueConfig()
-	queue.NumConsumers, queue.QueueSize = 2, 10_000
-	queue.Batch = configoptional.Default(exporterhelper.NewDefaultBatchConfig())
 	// A score was paid for, so it waits out an outage.
 	retry := configretry.NewDefaultBackOffConfig()
 	retry.MaxElapsedTime = 0
-	return &Config{Client: client, Queue: configoptional.Some(queue), Retry: retry}
+	return &Config{Client: client, Queue: queue.DefaultConfig(), Retry: retry}
 }
 
 var environmentName = regexp.MustCompile(`^[a-z0-9_-]*$`)

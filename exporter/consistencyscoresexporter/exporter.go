@@ -30,8 +30,6 @@ type scoresExporter struct {
 	config   *Config
 	settings component.TelemetrySettings
 	client   *http.Client
-	running  context.Context
-	abort    context.CancelFunc
 }
 
 func (e *scoresExporter) start(ctx context.Context, host component.Host) (err error) {
@@ -42,16 +40,8 @@ func (e *scoresExporter) start(ctx context.Context, host component.Host) (err er
 	return err
 }
 
-func (e *scoresExporter) shutdown(context.Context) error {
-	e.abort()
-	return nil
-}
-
 // push may be repeated whole, since both viewers replace a score that comes again.
 func (e *scoresExporter) push(ctx context.Context, ld plog.Logs) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(e.running, cancel)()
 	send := e.toPhoenix
 	if e.config.Viewer == langfuse {
 		send = e.toLangfuse

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 
 	"github.com/flippoint/flippoint/exporter/consistencyscoresexporter/internal/metadata"
-	"github.com/flippoint/flippoint/exporter/internal/sieve"
+	"github.com/flippoint/flippoint/exporter/internal/queue"
 	"github.com/flippoint/flippoint/internal/otlpout"
 )
 
@@ -20,13 +20,10 @@ func NewFactory() exporter.Factory {
 func createLogs(ctx context.Context, set exporter.Settings, cfg component.Config) (exporter.Logs, error) {
 	config := cfg.(*Config)
 	e := &scoresExporter{config: config, settings: set.TelemetrySettings}
-	e.running, e.abort = context.WithCancel(context.Background())
-	queued, err := exporterhelper.NewLogs(ctx, set, cfg, e.push,
-		exporterhelper.WithStart(e.start), exporterhelper.WithShutdown(e.shutdown),
+	running, abort := context.WithCancel(context.Background())
+	queued, err := exporterhelper.NewLogs(ctx, set, cfg, queue.While(running, e.push),
+		exporterhelper.WithStart(e.start), exporterhelper.WithShutdown(func(context.Context) error { abort(); return nil }),
 		exporterhelper.WithTimeout(exporterhelper.TimeoutConfig{}), // each request has the client's
 		exporterhelper.WithQueue(config.Queue), exporterhelper.WithRetry(config.Retry))
-	if err != nil {
-		return nil, err
-	}
-	return &sieve.Logs{Logs: queued, Keep: otlpout.IsScore, Abort: e.abort}, nil
+	return &queue.Logs{Logs: queued, Keep: otlpout.IsScore, Abort: abort}, err
 }

@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/consumer/consumererror"
 
 	"github.com/flippoint/flippoint/internal/otlpout"
+	"github.com/flippoint/flippoint/internal/record"
 )
 
 // langfuseScore replaces the one with the same id and timestamp. It needs no span to be there yet.
@@ -31,7 +32,7 @@ func (e *scoresExporter) toLangfuse(ctx context.Context, scores []otlpout.Score)
 	list := make([]langfuseScore, len(scores))
 	for i, s := range scores {
 		list[i] = langfuseScore{
-			ID: s.ID, TraceID: s.TraceID, ObservationID: s.SpanID, Name: otlpout.ScoreName, Value: s.Value, Comment: s.Label + ": " + s.Explanation,
+			ID: s.ID, TraceID: s.TraceID, ObservationID: s.SpanID, Name: record.ScoreName, Value: s.Value, Comment: s.Label + ": " + s.Explanation,
 			Environment: e.config.Environment, DataType: "NUMERIC", Timestamp: s.Time.Truncate(time.Microsecond), Metadata: s.Details,
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/flippoint/flippoint/internal/otlpout"
+	"github.com/flippoint/flippoint/internal/record"
 )
 
 // annotation replaces the one with the same span, name and identifier.
@@ -27,7 +28,7 @@ type annotationResult struct {
 func (e *scoresExporter) toPhoenix(ctx context.Context, scores []otlpout.Score) error {
 	annotations := make([]annotation, len(scores))
 	for i, s := range scores {
-		annotations[i] = annotation{s.SpanID, otlpout.ScoreName, "flippoint", "CODE", annotationResult{s.Label, s.Value, s.Explanation}, s.Details}
+		annotations[i] = annotation{s.SpanID, record.ScoreName, "flippoint", "CODE", annotationResult{s.Label, s.Value, s.Explanation}, s.Details}
 	}
 	authorization := ""
 	if e.config.APIKey != "" {

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/config/configretry"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 
+	"github.com/flippoint/flippoint/exporter/internal/queue"
 	"github.com/flippoint/flippoint/internal/serve"
 	"github.com/flippoint/flippoint/internal/store"
 )
@@ -34,10 +35,6 @@ type Config struct {
 func defaultConfig() component.Config {
 	http := confighttp.NewDefaultServerConfig()
 	http.NetAddr.Endpoint = "localhost:8890"
-	// Writers take turns, so more consumers would only wait out their timeouts.
-	queue := exporterhelper.NewDefaultQueueConfig()
-	queue.NumConsumers, queue.QueueSize = 2, 10_000
-	queue.Batch = configoptional.Default(exporterhelper.NewDefaultBatchConfig())
 	// The helper drops a batch when its retries run out.
 	retry := configretry.NewDefaultBackOffConfig()
 	retry.InitialInterval, retry.MaxInterval, retry.MaxElapsedTime = time.Second, 10*time.Second, 0
@@ -47,7 +44,7 @@ func defaultConfig() component.Config {
 		HTTP:      configoptional.Some(http),
 		Server:    serve.DefaultConfig(),
 		Timeout:   exporterhelper.TimeoutConfig{Timeout: time.Minute},
-		Queue:     configoptional.Some(queue),
+		Queue:     queue.DefaultConfig(),
 		Retry:     retry,
 	}
 }

@@ -25,12 +25,13 @@ type storeExporter struct {
 	settings  component.TelemetrySettings
 	telemetry *metadata.TelemetryBuilder
 
-	// These are set by start. running ends when all work must stop.
-	host       component.Host
-	store      *store.Store
+	// running ends when all work must stop.
 	running    context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
+	// These are set by start.
+	host  component.Host
+	store *store.Store
 
 	health struct {
 		sync.Mutex
@@ -44,7 +45,6 @@ func (e *storeExporter) start(ctx context.Context, host component.Host) (err err
 		return err
 	}
 	e.host = host
-	e.running, e.stop = context.WithCancel(context.Background())
 	warm := e.store.Ready
 	if config := e.config.HTTP.Get(); config != nil {
 		handler := serve.New(e.store, e.config.Server, config.Auth.HasValue(), func(err error) {
@@ -59,14 +59,8 @@ func (e *storeExporter) start(ctx context.Context, host component.Host) (err err
 	return nil
 }
 
-func (e *storeExporter) abort() {
-	if e.stop != nil {
-		e.stop()
-	}
-}
-
 func (e *storeExporter) shutdown(context.Context) error {
-	e.abort()
+	e.stop()
 	e.background.Wait()
 	e.telemetry.Shutdown()
 	if e.store == nil {
@@ -77,9 +71,6 @@ func (e *storeExporter) shutdown(context.Context) error {
 
 // push fails only for what a retry can cure. A record that is unfit is counted and left out.
 func (e *storeExporter) push(ctx context.Context, ld plog.Logs) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(e.running, cancel)()
 	if err := e.running.Err(); err != nil {
 		return err
 	}

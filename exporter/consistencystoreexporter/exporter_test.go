@@ -25,7 +25,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/flippoint/flippoint/exporter/consistencystoreexporter/internal/metadata"
-	"github.com/flippoint/flippoint/exporter/internal/sieve"
+	"github.com/flippoint/flippoint/exporter/internal/queue"
 	"github.com/flippoint/flippoint/internal/otlpout"
 	"github.com/flippoint/flippoint/internal/record"
 	"github.com/flippoint/flippoint/internal/store"
@@ -132,7 +132,7 @@ func TestOnlyOurRecordsAreQueued(t *testing.T) {
 	queued := new(consumertest.LogsSink)
 	logs := logsOf("a")
 	logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().AppendEmpty().Body().SetStr("a prompt")
-	require.NoError(t, (&sieve.Logs{Logs: sinkExporter{LogsSink: queued}, Keep: isStored}).ConsumeLogs(t.Context(), logs))
+	require.NoError(t, (&queue.Logs{Logs: sinkExporter{LogsSink: queued}, Keep: isStored}).ConsumeLogs(t.Context(), logs))
 	assert.Equal(t, []int{4, 1}, []int{logs.LogRecordCount(), queued.LogRecordCount()})
 }
 

@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/flippoint/flippoint/exporter/consistencystoreexporter/internal/metadata"
-	"github.com/flippoint/flippoint/exporter/internal/sieve"
+	"github.com/flippoint/flippoint/exporter/internal/queue"
 	"github.com/flippoint/flippoint/internal/record"
 )
 
@@ -25,13 +25,11 @@ func createLogs(ctx context.Context, set exporter.Settings, cfg component.Config
 		return nil, err
 	}
 	e := &storeExporter{config: config, settings: set.TelemetrySettings, telemetry: telemetry}
-	queued, err := exporterhelper.NewLogs(ctx, set, cfg, e.push,
+	e.running, e.stop = context.WithCancel(context.Background())
+	queued, err := exporterhelper.NewLogs(ctx, set, cfg, queue.While(e.running, e.push),
 		exporterhelper.WithStart(e.start), exporterhelper.WithShutdown(e.shutdown),
 		exporterhelper.WithTimeout(config.Timeout), exporterhelper.WithQueue(config.Queue), exporterhelper.WithRetry(config.Retry))
-	if err != nil {
-		return nil, err
-	}
-	return &sieve.Logs{Logs: queued, Keep: isStored, Abort: e.abort}, nil
+	return &queue.Logs{Logs: queued, Keep: isStored, Abort: e.stop}, err
 }
 
 func isStored(lr plog.LogRecord) bool {

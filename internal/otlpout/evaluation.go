@@ -10,9 +10,6 @@ import (
 	"github.com/flippoint/flippoint/internal/record"
 )
 
-// ScoreName names our evaluation among those of others.
-const ScoreName = "consistency.flip_probability"
-
 const (
 	nameKey        = "gen_ai.evaluation.name"
 	valueKey       = "gen_ai.evaluation.score.value"
@@ -24,7 +21,7 @@ func appendEvaluation(out plog.LogRecordSlice, card *record.Scorecard, step *rec
 	lr := appendRecord(out, record.EventEvaluation, record.ID("evaluation", card.TraceID, step.SpanID), card.TraceID, step.Start)
 	lr.SetSpanID(spanIDOf(step.SpanID))
 	attrs := lr.Attributes()
-	attrs.PutStr(nameKey, ScoreName)
+	attrs.PutStr(nameKey, record.ScoreName)
 	attrs.PutDouble(valueKey, *step.FlipProbability)
 	attrs.PutStr(labelKey, string(step.Verdict()))
 	attrs.PutStr(explanationKey, explain(step, card.K))
@@ -72,7 +69,7 @@ type Score struct {
 
 // IsScore reports whether a log record is one of our evaluation events.
 func IsScore(lr plog.LogRecord) bool {
-	return lr.EventName() == record.EventEvaluation && textOf(lr, nameKey) == ScoreName && !lr.SpanID().IsEmpty()
+	return lr.EventName() == record.EventEvaluation && textOf(lr, nameKey) == record.ScoreName && !lr.SpanID().IsEmpty()
 }
 
 // Scores reads our evaluation events out of any logs.

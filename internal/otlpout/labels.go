@@ -1,6 +1,7 @@
 package otlpout
 
 import (
+	"maps"
 	"strings"
 	"time"
 )
@@ -38,11 +39,7 @@ func (c labelCaps) capped(name, value string, now time.Time) label {
 
 func (c labelCaps) expire(before time.Time) {
 	for _, values := range c {
-		for value, used := range values {
-			if used.Before(before) {
-				delete(values, value)
-			}
-		}
+		maps.DeleteFunc(values, func(_ string, used time.Time) bool { return used.Before(before) })
 	}
 }
 

@@ -24,6 +24,9 @@ const (
 	EventTrial      = "consistency.trial"
 )
 
+// ScoreName names our evaluation among those of others.
+const ScoreName = "consistency.flip_probability"
+
 // Batch is records that travel together.
 type Batch struct {
 	Scorecards []Scorecard

@@ -11,9 +11,6 @@ import (
 	"github.com/flippoint/flippoint/internal/record"
 )
 
-// ownEvaluation is the name of the evaluations that flippoint itself emits.
-const ownEvaluation = "consistency.flip_probability"
-
 // Spreadsheets save booleans in the language of their user.
 var outcomeWords = func() map[string]bool {
 	words := map[string]bool{}
@@ -48,7 +45,7 @@ func (c *Config) grade(text string) (_ record.Grade, ok bool) {
 // evaluation reads the attributes of a gen_ai.evaluation.result event.
 func (c *Config) evaluation(attrs pcommon.Map) (name string, grade record.Grade, ok bool) {
 	name = text(attrs, "gen_ai.evaluation.name")
-	if name == ownEvaluation || (c.EvaluationName != "" && name != c.EvaluationName) {
+	if name == record.ScoreName || (c.EvaluationName != "" && name != c.EvaluationName) {
 		return "", grade, false
 	}
 	if _, failed := attrs.Get("error.type"); failed {

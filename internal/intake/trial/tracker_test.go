@@ -120,7 +120,7 @@ func TestWhichEvaluationsGrade(t *testing.T) {
 		logs   []plog.Logs
 		want   *bool
 	}{
-		"our own":         {logs: []plog.Logs{evaluated(1, 1, ownEvaluation, "pass")}},
+		"our own":         {logs: []plog.Logs{evaluated(1, 1, record.ScoreName, "pass")}},
 		"another measure": {logs: []plog.Logs{evaluated(1, 1, "toxicity", 0.0)}},
 		"a label":         {logs: []plog.Logs{evaluated(1, 1, "rubric", "Fail")}, want: new(false)},
 		"partial credit":  {logs: []plog.Logs{evaluated(1, 1, "reward", 0.5)}, want: new(false)},
