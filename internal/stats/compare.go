@@ -185,10 +185,9 @@ func deal(outcomes []outcome, u float64) float64 {
 	return outcomes[len(outcomes)-1].difference
 }
 
-func logChoose(n, k int) float64 {
-	factorial := func(n int) float64 {
-		v, _ := math.Lgamma(float64(n + 1))
-		return v
-	}
-	return factorial(n) - factorial(k) - factorial(n-k)
+func logChoose(n, k int) float64 { return logFactorial(n) - logFactorial(k) - logFactorial(n-k) }
+
+func logFactorial(n int) float64 {
+	v, _ := math.Lgamma(float64(n + 1))
+	return v
 }

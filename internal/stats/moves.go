@@ -72,8 +72,7 @@ func binomial(count, n int, p float64) float64 {
 func poissonTail(count int, mean float64) float64 {
 	tail := 1.0
 	for fewer := range count {
-		logFactorial, _ := math.Lgamma(float64(fewer + 1))
-		tail -= math.Exp(float64(fewer)*math.Log(mean) - mean - logFactorial)
+		tail -= math.Exp(float64(fewer)*math.Log(mean) - mean - logFactorial(fewer))
 	}
 	return tail
 }

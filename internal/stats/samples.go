@@ -10,14 +10,13 @@ func Share(took, n int) Estimate {
 	return sample{share: share(took, n), worth: float64(n), units: 1}.estimate()
 }
 
-// ChanceOfSoFew is Fisher's one-sided test: the chance that n samples hold at most
-// few of the misses, when the other samples, with theirs, come from the same model.
-func ChanceOfSoFew(few, n, otherMisses, others int) (chance float64) {
-	misses := few + otherMisses
-	for c := max(0, misses-others); c <= few; c++ {
-		chance += chanceOfSplit(c, n, misses, others)
+// LeadByChance is the one-sided p-value of Fisher's exact test: how often a of n
+// would lead b of m by as much, were both drawn at one rate.
+func LeadByChance(a, n, b, m int) (p float64) {
+	for k := a; k <= min(n, a+b); k++ {
+		p += chanceOfSplit(k, n, a+b, m)
 	}
-	return chance
+	return p
 }
 
 // chanceOfSplit is the chance that exactly c of the marked samples fall among n, and the rest among the others.

@@ -192,7 +192,7 @@ func (s *search) confirm(part, side int) error {
 		}
 		f.with = Tally{s.whole[side], s.wholeSamples}
 		halved := 1-f.without.share() <= (1-f.with.share())/2
-		if halved && stats.ChanceOfSoFew(f.without.misses(), n, f.with.misses(), f.with.Samples) <= level {
+		if halved && stats.LeadByChance(f.with.misses(), f.with.Samples, f.without.misses(), n) <= level {
 			s.found = append(s.found, f)
 			return nil
 		}
