@@ -17,11 +17,11 @@ import (
 type analyzeFlags struct {
 	replayFlags
 	analyze.Options
-	traces                          []string
-	html                            string
-	page                            page.Config
-	threshold                       float64
-	guidelines, json, all, noValues bool
+	traces                    []string
+	html                      string
+	page                      page.Config
+	threshold                 float64
+	guidelines, all, noValues bool
 }
 
 func analyzeCommand() *cobra.Command {
@@ -46,7 +46,6 @@ func analyzeCommand() *cobra.Command {
 	flags.BoolVar(&f.Hunt, "hunt", false, "find flips for fewer tokens, by scoring only the likely steps; gives no rate")
 	flags.StringVar(&f.html, "html", "", "also write the report as one HTML `FILE`")
 	flags.StringVar(&f.page.TraceURL, "trace-url", "", "the `URL` of a trace in your backend, with {trace_id}, for the links in --html")
-	flags.BoolVar(&f.json, "json", false, "print JSON")
 	flags.BoolVar(&f.all, "all", false, "list every run, however many have no flip point")
 	flags.BoolVar(&f.noValues, "no-values", false, "leave argument values and reply text out of the report")
 	return cmd
@@ -78,7 +77,7 @@ func (f *analyzeFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	})
 	report.ListAll = f.all
-	return errors.Join(failed, printReport(cmd, report, f.json), writeHTML(func(w io.Writer) error { return page.WriteFile(w, report.Records, f.page) }))
+	return errors.Join(failed, printReport(cmd, report), writeHTML(func(w io.Writer) error { return page.WriteFile(w, report.Records, f.page) }))
 }
 
 func (f *analyzeFlags) settings(cmd *cobra.Command) (*offline.Settings, error) {

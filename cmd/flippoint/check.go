@@ -11,7 +11,6 @@ import (
 type checkFlags struct {
 	stepFlags
 	check.Options
-	json bool
 }
 
 func checkCommand() *cobra.Command {
@@ -26,7 +25,6 @@ func checkCommand() *cobra.Command {
 		RunE:    f.run,
 	}
 	f.register(cmd)
-	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	cmd.Flags().Float64Var(&f.FlipRate, "flip-rate", 0.14, "the flip-point rate whose doubling is to be detected")
 	cmd.Flags().Float64Var(&f.RunsPerHour, "runs-per-hour", 0, "the traffic of all agents together (default: that of the export)")
 	return cmd
@@ -47,5 +45,5 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	return printReport(cmd, report, f.json)
+	return printReport(cmd, report)
 }

@@ -10,9 +10,9 @@ import (
 )
 
 type compareFlags struct {
-	margin                     float64
-	html, markdown             string
-	strict, allowChanged, json bool
+	margin               float64
+	html, markdown       string
+	strict, allowChanged bool
 }
 
 func compareCommand() *cobra.Command {
@@ -33,7 +33,6 @@ func compareCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.allowChanged, "allow-changed", false, "exit with 0 when the verdict is changed")
 	cmd.Flags().StringVar(&f.html, "html", "", "also write the report as one HTML `FILE`")
 	cmd.Flags().StringVar(&f.markdown, "markdown", "", "also write the report as Markdown, for a pull request, to `FILE`")
-	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	return cmd
 }
 
@@ -51,7 +50,7 @@ func (f *compareFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	fails := map[string]bool{compare.Worse: true, compare.Changed: !f.allowChanged, compare.TooLittle: f.strict}
-	if err = errors.Join(printReport(cmd, c, f.json), writeHTML(c.HTML), writeMarkdown(c.Markdown)); err == nil && fails[c.Verdict] {
+	if err = errors.Join(printReport(cmd, c), writeHTML(c.HTML), writeMarkdown(c.Markdown)); err == nil && fails[c.Verdict] {
 		return errGate
 	}
 	return err

@@ -129,8 +129,9 @@ it adds what is missing, and takes back what was retired or rewritten since.`,
 				})
 			}
 		}
-		e.JSON = f.json
-		f.json = f.json || e.Format == "json"
+		if e.JSON, _ = cmd.Flags().GetBool("json"); e.Format == "json" {
+			_ = cmd.Flags().Set("json", "true")
+		}
 		return e.Run(ctx, s, cmd.ErrOrStderr())
 	})
 	replay.register(cmd)

@@ -38,6 +38,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors:     true,
 		PersistentPreRunE: spareInputs,
 	}
+	root.PersistentFlags().Bool("json", false, "print JSON")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
@@ -126,8 +127,8 @@ func output(flag, path string) (finish func(write func(io.Writer) error) error, 
 }
 
 // printReport prints a command's result, as JSON or for people.
-func printReport(cmd *cobra.Command, report console.Report, asJSON bool) error {
-	if asJSON {
+func printReport(cmd *cobra.Command, report console.Report) error {
+	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
 		return console.JSON(cmd.OutOrStdout(), report)
 	}
 	report.Print(cmd.OutOrStdout())

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flippoint/flippoint/internal/offline/console"
 	"github.com/flippoint/flippoint/internal/offline/passk"
-	"github.com/flippoint/flippoint/internal/record"
 )
 
 type passkFlags struct {
@@ -18,7 +16,7 @@ type passkFlags struct {
 	k                             int
 	by, task, success, evaluation string
 	passScore                     float64
-	anyAgent, json                bool
+	anyAgent                      bool
 }
 
 func passkCommand() *cobra.Command {
@@ -41,7 +39,6 @@ func passkCommand() *cobra.Command {
 	flags.StringVar(&f.evaluation, "evaluation", "", "the `NAME` of the one gen_ai.evaluation.result that grades a run")
 	flags.Float64Var(&f.passScore, "pass-score", 0, "the least numeric outcome that is a success (default 1)")
 	flags.BoolVar(&f.anyAgent, "any-agent", false, "count the trials of a task together, whichever agent or service ran them")
-	flags.BoolVar(&f.json, "json", false, "print JSON")
 	return cmd
 }
 
@@ -74,69 +71,9 @@ func (f *passkFlags) run(cmd *cobra.Command, paths []string) error {
 		return fmt.Errorf("no run has both a task and an outcome (%d have only one, and %d name several tasks)\nA table needs both in a row. Spans need %s, and %s or a gen_ai.evaluation.result event",
 			report.Ungraded, report.Mixed, keys.TaskAttribute, keys.SuccessAttribute)
 	case report.K > report.MostTrials:
-		return fmt.Errorf("--k is %d, but no task has more than %s.%s", report.K, console.Count(report.MostTrials, "graded trial"), agentHint(report.PerTask))
+		return fmt.Errorf("--k is %d, but no task has more than %s.%s", report.K, console.Count(report.MostTrials, "graded trial"), report.AgentHint())
 	case f.by != "" && len(report.Classes) == 0:
 		return fmt.Errorf("--by: no trial has the attribute or column %q", f.by)
 	}
-	if f.json {
-		return console.JSON(cmd.OutOrStdout(), report)
-	}
-	printPassK(cmd.OutOrStdout(), report)
-	return nil
-}
-
-func withInterval(r *passk.Reliability, name string, value *float64) string {
-	if value == nil {
-		return "-"
-	}
-	return fmt.Sprintf("%.3f (%.2f-%.2f)", *value, r.Intervals[name][0], r.Intervals[name][1])
-}
-
-// agentHint takes tasks in order of id.
-func agentHint(tasks []record.Task) string {
-	for i := 1; i < len(tasks); i++ {
-		if tasks[i].ID == tasks[i-1].ID && tasks[i].Agent != tasks[i-1].Agent {
-			return " If sub-agents take turns at one task, add --any-agent."
-		}
-	}
-	return ""
-}
-
-func printPassK(w io.Writer, report *passk.Report) {
-	k := report.K
-	t := console.NewTable(w)
-	t.Row("", "TASKS", "TRIALS", fmt.Sprint("Pass^", k), fmt.Sprint("Mean@", k), fmt.Sprint("Pass@", k), "GAP", "TOKENS")
-	row := func(name string, r *passk.Reliability) {
-		var tokens any = "-"
-		if r.Tokens > 0 {
-			tokens = r.Tokens
-		}
-		t.Row(name, r.Tasks, r.Trials, withInterval(r, "pass_hat_k", r.PassHat), withInterval(r, "mean_at_k", r.Mean), withInterval(r, "pass_at_k", r.PassAt), withInterval(r, "gap", r.Gap), tokens)
-	}
-	row("all", &report.Reliability)
-	for _, c := range report.Classes {
-		row(cmp.Or(c.Class, "(none)"), &c.Reliability)
-	}
-	_ = t.Flush()
-	fmt.Fprintf(w, "\nPass^%d: all %[1]d runs of a task pass. Mean@%[1]d: one run passes. Pass@%[1]d: at least one of %[1]d does.\n", k)
-	fmt.Fprintf(w, "The gap is Mean@%d less Pass^%[1]d. Brackets hold 95%% intervals; the tokens are the agent's own.\n", k)
-	if report.Partial > 0 {
-		fmt.Fprintf(w, "Counted as failures: %s with a score above 0 but under %v. Set the least score that passes with --pass-score.\n",
-			console.Count(report.Partial, "run"), report.PassScore)
-	}
-	if report.SharingID > 0 {
-		fmt.Fprintf(w, "Counted apart: %s whose id is also under another agent or class.%s\n", console.Count(report.SharingID, "task"), agentHint(report.PerTask))
-	}
-	if report.LeftOut > 0 {
-		fmt.Fprintf(w, "Left out: %s with fewer than %d graded trials.\n", console.Count(report.LeftOut, "task"), k)
-	}
-	if report.Repeated > 0 {
-		fmt.Fprintf(w, "Left out: %s with the same id or trial number, and the same cells, as an earlier one.\n", console.Count(report.Repeated, "repeated row"))
-	}
-	if report.Ungraded > 0 {
-		fmt.Fprintf(w, "Left out: %s without a task or without an outcome.\n", console.Count(report.Ungraded, "run"))
-	}
-	if report.Mixed > 0 {
-		fmt.Fprintf(w, "Left out: %s naming several tasks. Start a new trace for each trial.\n", console.Count(report.Mixed, "trace"))
-	}
+	return printReport(cmd, report)
 }

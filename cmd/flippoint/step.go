@@ -20,7 +20,7 @@ type oneStepFlags struct {
 	span, save, expect string
 	traces             []string
 	maxSamples         int
-	request, why, json bool
+	request, why       bool
 }
 
 func stepCommand() *cobra.Command {
@@ -46,7 +46,6 @@ func stepCommand() *cobra.Command {
 	flags.IntVar(&f.maxSamples, "max-samples", why.DefaultSamples, "the most samples that --why draws in all")
 	flags.StringVar(&f.save, "save", "", "write the request and its right action to the file `CASE`, for flippoint test")
 	flags.StringVar(&f.expect, "expect", "", "the right `ACTION` for --save, such as refund, 'refund(amount=80)' or reply (default: production's)")
-	flags.BoolVar(&f.json, "json", false, "print JSON")
 	return cmd
 }
 
@@ -104,5 +103,5 @@ func (f *oneStepFlags) run(cmd *cobra.Command, paths []string) error {
 	if report == nil || report.Samples == 0 && report.Saved == nil {
 		return err
 	}
-	return errors.Join(err, printReport(cmd, report, f.json))
+	return errors.Join(err, printReport(cmd, report))
 }

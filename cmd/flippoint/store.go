@@ -19,14 +19,12 @@ import (
 
 // storeFlags are the flags of every command that uses the store.
 type storeFlags struct {
-	dsn  string
-	json bool
+	dsn string
 }
 
 func (f *storeFlags) declare(flags *pflag.FlagSet) {
 	// The environment is no default of the flag, since --help would print its password.
 	flags.StringVar(&f.dsn, "dsn", "", "the store: a SQLite file or postgres://... (default $FLIPPOINT_DSN, or else "+store.DefaultDSN+")")
-	flags.BoolVar(&f.json, "json", false, "print JSON")
 }
 
 // run makes a command of a function of the store.
@@ -48,7 +46,7 @@ func (f *storeFlags) run(do func(ctx context.Context, s *store.Store, args []str
 		if offering, ok := result.(interface{ NameStore(string) }); ok && f.dsn != "" {
 			offering.NameStore(s.ShellWord())
 		}
-		return printReport(cmd, result, f.json)
+		return printReport(cmd, result)
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 type testFlags struct {
 	replayFlags
 	junit string
-	json  bool
 }
 
 func testCommand() *cobra.Command {
@@ -31,7 +30,6 @@ func testCommand() *cobra.Command {
 	f.register(cmd)
 	f.redefineSamples(cmd, 20, "the most answers to draw for a case; it fails at its third miss, so more is stricter")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "also write the verdicts as JUnit XML to `FILE`")
-	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	for _, name := range spanFlags {
 		_ = cmd.Flags().MarkHidden(name)
 	}
@@ -79,7 +77,7 @@ func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
 		return report.Err()
 	})
 	report.Change = f.change
-	if err = errors.Join(err, printReport(cmd, report, f.json), writeJUnit(report.JUnit)); err == nil && report.Verdict == regress.Fail {
+	if err = errors.Join(err, printReport(cmd, report), writeJUnit(report.JUnit)); err == nil && report.Verdict == regress.Fail {
 		return errGate
 	}
 	return err

@@ -2,9 +2,12 @@ package passk
 
 import (
 	"cmp"
+	"fmt"
+	"io"
 	"maps"
 	"slices"
 
+	"github.com/flippoint/flippoint/internal/offline/console"
 	"github.com/flippoint/flippoint/internal/record"
 	"github.com/flippoint/flippoint/internal/stats"
 )
@@ -98,4 +101,54 @@ func (t *Tally) classOf(task *record.Task) string {
 		return task.Agent
 	}
 	return task.By
+}
+
+func withInterval(r *Reliability, name string, value *float64) string {
+	if value == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.3f (%.2f-%.2f)", *value, r.Intervals[name][0], r.Intervals[name][1])
+}
+
+// AgentHint offers --any-agent where one task id is under several agents.
+func (r *Report) AgentHint() string {
+	tasks := r.PerTask // in order of id
+	for i := 1; i < len(tasks); i++ {
+		if tasks[i].ID == tasks[i-1].ID && tasks[i].Agent != tasks[i-1].Agent {
+			return " If sub-agents take turns at one task, add --any-agent."
+		}
+	}
+	return ""
+}
+
+// Print writes the table, and says what was left out of it.
+func (r *Report) Print(w io.Writer) {
+	k := r.K
+	t := console.NewTable(w)
+	t.Row("", "TASKS", "TRIALS", fmt.Sprint("Pass^", k), fmt.Sprint("Mean@", k), fmt.Sprint("Pass@", k), "GAP", "TOKENS")
+	row := func(name string, of *Reliability) {
+		var tokens any = "-"
+		if of.Tokens > 0 {
+			tokens = of.Tokens
+		}
+		t.Row(name, of.Tasks, of.Trials, withInterval(of, "pass_hat_k", of.PassHat), withInterval(of, "mean_at_k", of.Mean), withInterval(of, "pass_at_k", of.PassAt), withInterval(of, "gap", of.Gap), tokens)
+	}
+	row("all", &r.Reliability)
+	for _, c := range r.Classes {
+		row(cmp.Or(c.Class, "(none)"), &c.Reliability)
+	}
+	_ = t.Flush()
+	fmt.Fprintf(w, "\nPass^%d: all %[1]d runs of a task pass. Mean@%[1]d: one run passes. Pass@%[1]d: at least one of %[1]d does.\n", k)
+	fmt.Fprintf(w, "The gap is Mean@%d less Pass^%[1]d. Brackets hold 95%% intervals; the tokens are the agent's own.\n", k)
+	note := func(n int, noun, format string, more ...any) {
+		if n > 0 {
+			fmt.Fprintf(w, format+"\n", append([]any{console.Count(n, noun)}, more...)...)
+		}
+	}
+	note(r.Partial, "run", "Counted as failures: %s with a score above 0 but under %v. Set the least score that passes with --pass-score.", r.PassScore)
+	note(r.SharingID, "task", "Counted apart: %s whose id is also under another agent or class.%s", r.AgentHint())
+	note(r.LeftOut, "task", "Left out: %s with fewer than %d graded trials.", k)
+	note(r.Repeated, "repeated row", "Left out: %s with the same id or trial number, and the same cells, as an earlier one.")
+	note(r.Ungraded, "run", "Left out: %s without a task or without an outcome.")
+	note(r.Mixed, "trace", "Left out: %s naming several tasks. Start a new trace for each trial.")
 }
