@@ -16,4 +16,5 @@ var (
 	MissingReasoning = reason("missing_reasoning", "The model needs its earlier reasoning, but the signatures or thinking settings were not recorded. Use an instrumentation that records the request body.")
 	UnknownSetting   = reason("unsupported_setting", "The span records a setting that a rebuilt request cannot carry; flippoint check names it. Use an instrumentation that records the request body, or list it in the agent's ignored_settings if the model never gets it.")
 	Unencodable      = reason("not_encodable", "The request holds media or JSON that the endpoint's API cannot carry. Use an instrumentation that records the request body.")
+	NotPortable      = reason("not_portable", "The request cannot take the change on the command line: it has signed reasoning, blocks or settings that only its own model or API reads, or forces a tool that --replace-tools lacks. Try the change on the other steps.")
 )

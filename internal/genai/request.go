@@ -3,7 +3,11 @@
 // It imports none of ours, and does no I/O.
 package genai
 
-import "iter"
+import (
+	"iter"
+	"slices"
+	"strings"
+)
 
 // API is a provider's wire protocol.
 type API string
@@ -217,4 +221,20 @@ func (u Usage) Plus(v Usage) Usage {
 		Output:     u.Output + v.Output,
 		Money:      u.Money + v.Money,
 	}
+}
+
+// LastUserText is the last thing that the user wrote, or "".
+func (r *Request) LastUserText() string {
+	for _, m := range slices.Backward(r.Messages) {
+		var texts []string
+		for _, p := range m.Parts {
+			if m.Role == RoleUser && p.Kind == PartText {
+				texts = append(texts, p.Text)
+			}
+		}
+		if len(texts) > 0 {
+			return strings.Join(texts, "\n")
+		}
+	}
+	return ""
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flippoint/flippoint/internal/genai"
@@ -138,4 +139,13 @@ type Group struct {
 	// all its calls are of read-only tools. Only analyze sets them, for compare.
 	Key       string `json:"key,omitempty"`
 	OnlyReads bool   `json:"only_reads,omitempty"`
+}
+
+// Command takes the step apart, given an export of its trace. It is empty if the
+// span's id is not hex, since people paste it into a shell.
+func (s *Step) Command() string {
+	if s.SpanID == "" || strings.Trim(s.SpanID, "0123456789abcdef") != "" {
+		return ""
+	}
+	return "flippoint step FILE --span " + s.SpanID + " --endpoint URL --why"
 }

@@ -1,6 +1,10 @@
 package decision
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
 	"slices"
 	"strings"
 
@@ -76,4 +80,65 @@ func (v value) appendChoices(choices []string, path string) []string {
 		}
 	}
 	return choices
+}
+
+// Keys name the groups' decisions, prose aside, so that two analyses of one step can be matched.
+// They are keyed by the conversation, without which nobody can try guesses at a value.
+// The instructions and tools play no part, since a change may replace them. Without a request they are empty.
+func Keys(req *genai.Request, groups []Group) []string {
+	keys := make([]string, len(groups))
+	if req == nil {
+		return keys
+	}
+	conversation := sha256.New()
+	for role, p := range genai.Parts(req.Messages) {
+		if !role.Instructs() {
+			_, _ = io.WriteString(conversation, p.Text+p.Call.ID+p.URI)
+		}
+	}
+	for i, g := range groups {
+		mac := hmac.New(sha256.New, conversation.Sum(nil))
+		_, _ = io.WriteString(mac, g.action.key())
+		keys[i] = hex.EncodeToString(mac.Sum(nil)[:8])
+	}
+	return keys
+}
+
+// OnlyReads reports whether the decision is calls of read-only tools.
+func (g Group) OnlyReads() bool {
+	return len(g.action.calls) > 0 && !slices.ContainsFunc(g.action.calls, func(c call) bool { return !c.readOnly })
+}
+
+// mostTraced bounds the searches through one prompt.
+const mostTraced = 64
+
+// Calls is how many calls the decision makes.
+func (g Group) Calls() int { return len(g.action.calls) }
+
+// Composes reports whether some argument is nowhere in the messages, so that the model had to word or work it out.
+func (g Group) Composes(req *genai.Request) bool {
+	var texts []string
+	for _, c := range g.action.calls {
+		texts = c.args.appendScalars(texts)
+	}
+	return slices.ContainsFunc(texts, func(text string) bool { return !mentions(req, text) })
+}
+
+func (v value) appendScalars(texts []string) []string {
+	if v.text != "" && len(texts) < mostTraced {
+		texts = append(texts, v.text)
+	}
+	for _, item := range v.items {
+		texts = item.appendScalars(texts)
+	}
+	return texts
+}
+
+func mentions(req *genai.Request, text string) bool {
+	for _, part := range genai.Parts(req.Messages) {
+		if strings.Contains(part.Text, text) || strings.Contains(part.Call.Arguments, text) {
+			return true
+		}
+	}
+	return false
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -64,21 +63,4 @@ func (b *body) setMember(parent, key, value string) {
 	members := b.members(parent)
 	members.set(key, value)
 	b.setObject(parent, members)
-}
-
-// withItem returns a JSON array, which may be absent, with one more item.
-func withItem(list, item string) string {
-	if !strings.HasPrefix(list, "[") || !gjson.Get(list, "0").Exists() {
-		return "[" + item + "]"
-	}
-	return list[:len(list)-1] + "," + item + "]"
-}
-
-// withText returns a list of Gemini's or Bedrock's parts with text at the end of the last, or in a part of its own.
-func withText(parts, text string) string {
-	last := lastItem(parts).Get("text")
-	if last.Str == "" {
-		return withItem(parts, `{"text":`+quote(text)+`}`)
-	}
-	return replaced(parts, last, extended(last, text, ""))
 }

@@ -152,3 +152,13 @@ func (a *added) Print(w io.Writer) {
 
 // orEmpty keeps a list from being null in JSON.
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
+
+// commands words the commands that a report offers.
+type commands struct{ dsnFlag string }
+
+// NameStore has the commands name their store, by a word for the shell.
+func (c *commands) NameStore(word string) { c.dsnFlag = " --dsn " + word }
+
+func (c *commands) command(args ...string) string {
+	return console.Safe("flippoint guidelines " + strings.Join(args, " ") + c.dsnFlag)
+}
