@@ -122,5 +122,26 @@ func (c *Call) unloadable() genai.Reason {
 	case best.has(uploadKeys...):
 		return genai.ContentUploaded
 	}
-	return best.unread(c.reader.markers)
+	return c.unread()
+}
+
+// unread says why no dialect found messages: there are none, or they are hidden, or in a shape of their own.
+func (c *Call) unread() genai.Reason {
+	best := c.best()
+	switch request := best.get(requestKeys...); {
+	case best.lost != "":
+		return best.lost
+	case redacted(request, c.reader.markers):
+		return genai.Redacted
+	case len(request) > len("null"):
+		return genai.Unreadable
+	// Some emitters, such as Pydantic AI, write the messages only once the answer has come.
+	case !c.answered():
+		return genai.NoAnswer
+	}
+	return genai.NoContent
+}
+
+func (c *Call) answered() bool {
+	return slices.ContainsFunc(c.Reports, func(r *Report) bool { return !r.failed() })
 }

@@ -81,7 +81,7 @@ func (f *Clues) ModelRequest() string {
 
 // destination gathers what the call's reports say. A failed attempt may have gone elsewhere than the one that answered.
 func (c *Call) destination() genai.Destination {
-	answered := slices.ContainsFunc(c.Reports, func(r *Report) bool { return !r.failed() })
+	answered := c.answered()
 	var addresses, providers []string
 	for _, r := range c.Reports {
 		if r.failed() != answered {

@@ -45,7 +45,7 @@ func (c *Call) load() (*genai.Exchange, error) {
 		}
 		first = cmp.Or(first, d.fault)
 	}
-	return nil, cmp.Or(first, c.best().unread(c.reader.markers))
+	return nil, cmp.Or(first, c.unread())
 }
 
 // otherDialect is the fault of a view in which its dialect found nothing.

@@ -95,19 +95,6 @@ func (r *Report) get(keys ...string) string { return r.content.Get(keys...) }
 
 func (r *Report) failed() bool { return r.Flags&spans.Failed != 0 }
 
-// unread says why no dialect found messages: there are none, or they are hidden, or in a shape of their own.
-func (r *Report) unread(markers []string) genai.Reason {
-	switch request := r.get(requestKeys...); {
-	case r.lost != "":
-		return r.lost
-	case redacted(request, markers):
-		return genai.Redacted
-	case len(request) > len("null"):
-		return genai.Unreadable
-	}
-	return genai.NoContent
-}
-
 // size is about the number of bytes in the request. Attributes that repeat each other count once.
 func (r *Report) size() int {
 	rest := sizeOf(r.content, keyInstructions)

@@ -49,6 +49,7 @@ func TestLossesAreCaught(t *testing.T) {
 		"an answer of no parts":      {silent(1).with(attrs{output: list(says("assistant", ""))}), rebuilt},
 		"a short answer, unrecorded": {silent(1).with(attrs{output: nil}), "no_answer"},
 		"lost parts":                 {silent(40).with(attrs{output: list(says("assistant", ""))}), "no_answer"},
+		"failed before its messages": {chat.with(attrs{"error.type": "timeout", input: nil, output: nil}), "no_answer"},
 		"failed call":                {chat.with(attrs{"error.type": "timeout"}), "no_answer"},
 		"answer lost calls":          {agentic.with(attrs{"gen_ai.response.finish_reasons": []any{"tool_calls"}}), "no_answer"},
 		"no model":                   {chat.with(attrs{"gen_ai.request.model": "unknown"}), "no_model"},
