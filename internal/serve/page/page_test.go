@@ -92,6 +92,16 @@ func TestHuntedRunsShowButAreInNoRate(t *testing.T) {
 	assert.Contains(t, words(get(h, "view=runs")), "hunted 2 flips")
 }
 
+func TestASubsetSaysThatItIsOne(t *testing.T) {
+	const note = "its steps were picked at random"
+	subset, whole := runOf("subset", time.Minute, "cancel", "sx"), runOf("whole", time.Minute, "refund", "ss")
+	subset.Subset = true
+	h := handlerOf(t, record.Batch{Scorecards: []record.Scorecard{subset, whole}})
+	assert.Contains(t, words(get(h, "view=runs")), "subset 1 skipped")
+	assert.Contains(t, words(get(h, "view=run&id="+subset.TraceID)), note)
+	assert.NotContains(t, words(get(h, "view=run&id="+whole.TraceID)), note)
+}
+
 func TestSilenceIsNotStable(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		assert.Contains(t, words(get(handlerOf(t, record.Batch{}), "")), "No run has arrived yet")

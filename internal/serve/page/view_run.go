@@ -47,6 +47,7 @@ func (s *screen) run(ctx context.Context, traceID string) (any, error) {
 	r.Task, r.Outcome = outcomeOf(trial)
 	for i := range cards {
 		whole.Tokens += cards[i].Tokens
+		whole.Subset = whole.Subset || cards[i].Subset
 		for j := range cards[i].Steps {
 			r.Timeline = append(r.Timeline, s.step(&cards[i], &cards[i].Steps[j]))
 		}
