@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/flippoint/flippoint/internal/engine"
 	"github.com/flippoint/flippoint/internal/engine/budget"
@@ -85,5 +86,26 @@ func (j *Job) Do(ctx context.Context, stderr io.Writer) (*Report, error) {
 	for _, err := range health.distinct {
 		fmt.Fprintln(stderr, "Some calls failed:", console.Safe(err.Error()))
 	}
-	return j.Report(results), nil
+	report := j.Report(results)
+	if skipped := report.Skipped; report.Scored == 0 && skipped[genai.Cleared] == 0 && skipped[genai.OverBudget]+skipped[genai.CallTooCostly] > 0 {
+		j.explainCap(stderr)
+	}
+	return report, nil
+}
+
+// usualOutputCap is above the output cap of most calls.
+const usualOutputCap = 8192
+
+// explainCap says what it takes to score a step. A call's input is reserved by its length at most.
+func (j *Job) explainCap(stderr io.Writer) {
+	var dearest, enough int64
+	for i := range j.runs {
+		for step, endpoint := range j.router.Routed(&j.runs[i]) {
+			cost := provider.EstimateWithoutN(endpoint, step, j.config.Samples).Tokens()
+			dearest, enough = max(dearest, cost), max(enough, cost+int64(step.Size)+usualOutputCap)
+		}
+	}
+	console.English.Fprintf(stderr, "Nothing was scored, because %s paid for no whole step. A step here costs up to about %d,\n"+
+		"and each call must have room for the longest answer that it could get. Try --max-tokens %s.\n",
+		console.Count(j.MaxTokens, "token"), dearest, strconv.FormatInt((enough/1000+1)*1000, 10))
 }
