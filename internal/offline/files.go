@@ -25,6 +25,7 @@ import (
 	"github.com/flippoint/flippoint/internal/intake/buffer"
 	"github.com/flippoint/flippoint/internal/intake/tracefile"
 	"github.com/flippoint/flippoint/internal/offline/console"
+	"github.com/flippoint/flippoint/internal/offline/spill"
 	"github.com/flippoint/flippoint/internal/record"
 )
 
@@ -40,6 +41,11 @@ func noTelemetry() component.TelemetrySettings {
 // NewIntake returns an intake with no limits.
 func NewIntake(config *Settings) (*intake.Intake, error) {
 	return intake.New(config.Intake, buffer.Limits{}, noTelemetry())
+}
+
+// NewReader returns a reader that holds about 100 MiB of runs at a time.
+func NewReader(config *Settings) spill.Reader {
+	return spill.Reader{MaxBytes: 100 << 20, NewIntake: func() (*intake.Intake, error) { return NewIntake(config) }}
 }
 
 // Files are the files and folders that a command was given. The path "-" is Stdin.
@@ -86,29 +92,25 @@ type relay struct {
 func (r relay) Traces(td ptrace.Traces) { r.batches <- func() { r.sink.Traces(td) } }
 func (r relay) Logs(ld plog.Logs)       { r.batches <- func() { r.sink.Logs(ld) } }
 
-// Runs reads all of the files into memory, and returns the runs that have a step, and the trials.
+// Runs returns the runs that have a step, and the trials. Where the files do not fit in memory,
+// the runs are in order of time, and their steps load from disk.
 func (f Files) Runs(config *Settings) (runs []genai.Run, trials []record.Trial, err error) {
-	in, err := NewIntake(config)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := f.Export(in); err != nil {
-		return nil, nil, err
-	}
 	wanted := func(trace string) bool {
 		return len(f.Traces) == 0 || slices.ContainsFunc(f.Traces, func(id string) bool { return SameID(id, trace) })
 	}
-	for _, ended := range in.Flush() {
-		if run := in.Run(ended); len(run.Steps) > 0 && wanted(run.TraceID.String()) {
-			runs = append(runs, run)
-		}
+	inUse := 0
+	for _, endpoint := range config.Engine.Endpoints {
+		inUse += endpoint.MaxInFlight
+	}
+	if runs, trials, err = NewReader(config).Runs(f.Export, wanted, inUse); err != nil {
+		return nil, nil, err
 	}
 	for _, id := range f.Traces {
 		if !slices.ContainsFunc(runs, func(run genai.Run) bool { return SameID(id, run.TraceID.String()) }) {
 			return nil, nil, fmt.Errorf("--trace: the files have no model call under the trace id %.40q", id)
 		}
 	}
-	return runs, slices.DeleteFunc(in.FlushTrials(), func(t record.Trial) bool { return !wanted(t.TraceID) }), nil
+	return runs, trials, nil
 }
 
 // SameID reports whether a user typed an id. Trace viewers show ids in either case, after 0x, or without leading zeros.

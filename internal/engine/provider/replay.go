@@ -98,7 +98,7 @@ func (s LoadedStep) Replay(options ReplayOptions) (*Replay, error) {
 // than in production. Ask after Draw: a model may turn out to take no temperature.
 func (r *Replay) Temperature() (sent *float64, widened bool) {
 	if value := gjson.Parse(r.body.get("temperature")); value.Type == gjson.Number && !r.temperatureRefused.Load() {
-		sent = &value.Num
+		sent = new(value.Num)
 	}
 	return sent, r.opened || r.raised && sent != nil
 }

@@ -61,7 +61,7 @@ func (j *Job) Report(results []engine.Result) *Report {
 	a := &Report{
 		Version: version.Version, Change: j.Change,
 		Samples: j.config.Samples, Threshold: j.config.Threshold, Prose: j.config.Decision.Prose, Temperature: j.config.Temperature, Hunted: j.Hunt,
-		Skipped: map[genai.Reason]int{}, Runs: []record.Scorecard{}, Guidelines: []Guideline{},
+		Skipped: map[genai.Reason]int{}, Runs: make([]record.Scorecard, 0, len(results)), Guidelines: []Guideline{},
 	}
 	for _, result := range results {
 		a.Runs = append(a.Runs, result.Scorecard)

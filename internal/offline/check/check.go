@@ -10,18 +10,20 @@ import (
 	"hash/maphash"
 	"maps"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/flippoint/flippoint/internal/engine"
 	"github.com/flippoint/flippoint/internal/engine/budget"
 	"github.com/flippoint/flippoint/internal/engine/provider"
 	"github.com/flippoint/flippoint/internal/genai"
-	"github.com/flippoint/flippoint/internal/intake"
 	"github.com/flippoint/flippoint/internal/offline"
+	"github.com/flippoint/flippoint/internal/offline/spill"
 )
 
 // memoryGoal is what Run aims to stay within, whatever the size of the export.
@@ -56,8 +58,7 @@ func Run(ctx context.Context, files offline.Files, config *offline.Settings, opt
 		defer debug.SetGCPercent(debug.SetGCPercent(400)) // the limit bounds the heap, so collect less often below it
 	}
 	config.Intake.Trials.Unused = true
-	r := reader{MaxBytes: memoryGoal * 2 / 5, NewIntake: func() (*intake.Intake, error) { return offline.NewIntake(config) }}
-	err = r.Read(counts, files.Export)
+	err = offline.NewReader(config).Read(files.Export, counts.AddPart)
 	return new(counts.Report()), err
 }
 
@@ -133,6 +134,24 @@ type stepCheck struct {
 	exact, noTemperature, noStop bool
 	cost, withoutN               genai.Usage
 	tools                        []genai.Tool
+}
+
+// AddPart adds the runs of a part, on all cores.
+func (c *counter) AddPart(part spill.Part) error {
+	// A goroutine for each run would spend as long growing its stack as a short run takes.
+	ended := part.Flush()
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(ended)); i = next.Add(1) - 1 {
+				c.Add(part.Run(ended[i]))
+				ended[i] = nil
+			}
+		})
+	}
+	workers.Wait()
+	return nil
 }
 
 // Add parses every step of a run.

@@ -15,6 +15,7 @@ import (
 	"github.com/flippoint/flippoint/internal/intake/buffer"
 	"github.com/flippoint/flippoint/internal/intake/tracefile"
 	"github.com/flippoint/flippoint/internal/offline"
+	"github.com/flippoint/flippoint/internal/offline/spill"
 	"github.com/flippoint/flippoint/internal/testkit/airline"
 )
 
@@ -27,11 +28,11 @@ func usual() plan {
 // checked reads 40 runs whose messages all come, as log events, after the last span.
 func checked(maxBytes int64) (report Report, intakes int, err error) {
 	data, s := airline.Synthetic(1, 40), newCounter(usual())
-	reader := reader{MaxBytes: maxBytes, NewIntake: func() (*intake.Intake, error) {
+	reader := spill.Reader{MaxBytes: maxBytes, NewIntake: func() (*intake.Intake, error) {
 		intakes++
 		return intake.New(intake.DefaultConfig(), buffer.Limits{}, componenttest.NewNopTelemetrySettings())
 	}}
-	err = reader.Read(s, func(sink tracefile.Sink) error {
+	err = reader.Read(func(sink tracefile.Sink) error {
 		var logs []plog.Logs
 		for i := range 40 {
 			td := data.Run(i).Traces(time.Unix(1e9+60*int64(i), 0))
@@ -42,7 +43,7 @@ func checked(maxBytes int64) (report Report, intakes int, err error) {
 			sink.Logs(ld)
 		}
 		return nil
-	})
+	}, s.AddPart)
 	return s.Report(), intakes, err
 }
 

@@ -3,8 +3,7 @@
 package console
 
 import (
-	"bytes"
-	"encoding/json"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,9 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -43,24 +45,25 @@ func Safe(text string) string {
 }
 
 // JSON writes value indented, and also escapes the control characters that JSON allows raw.
+// Unlike encoding/json, whose rules it follows, it does not hold all of the text in memory.
 func JSON(w io.Writer, value any) error {
-	var raw, safe bytes.Buffer
-	encoder := json.NewEncoder(&raw)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	safe.Grow(raw.Len())
-	for _, r := range raw.String() {
+	out := bufio.NewWriterSize(w, 64<<10)
+	encoder := jsontext.NewEncoder(escaper{out}, jsonv1.DefaultOptionsV1(), jsontext.WithIndent("  "), jsontext.EscapeForHTML(false))
+	return errors.Join(json.MarshalEncode(encoder, value), out.Flush())
+}
+
+// escaper is given whole tokens, so it never sees half of a character.
+type escaper struct{ out *bufio.Writer }
+
+func (e escaper) Write(text []byte) (int, error) {
+	for _, r := range string(text) {
 		if r > '~' && controlsTerminal(r) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
+			fmt.Fprintf(e.out, `\u%04x`, r)
+		} else if _, err := e.out.WriteRune(r); err != nil {
+			return 0, err
 		}
 	}
-	_, err := safe.WriteTo(w)
-	return err
+	return len(text), nil
 }
 
 // Table aligns rows of untrusted cells.

@@ -1,8 +1,7 @@
-package check
+package spill
 
 import (
 	"encoding/binary"
-	"fmt"
 	"hash/maphash"
 	"io"
 	"math"
@@ -16,25 +15,25 @@ import (
 	"github.com/flippoint/flippoint/internal/intake/tracefile"
 )
 
-const parts = 16
+const partCount = 16
 
-// spill divides telemetry by trace among temporary files, in the file exporter's format.
-type spill struct {
+// parts divides telemetry by trace among temporary files, in the file exporter's format.
+type parts struct {
 	// seed differs each time, so that a part that is itself too large divides again.
 	seed  maphash.Seed
-	files [parts]*os.File
+	files [partCount]*os.File
 	err   error
 }
 
-func (s *spill) partOf(id genai.TraceID) int {
+func (s *parts) partOf(id genai.TraceID) int {
 	if s.seed == (maphash.Seed{}) {
 		s.seed = maphash.MakeSeed()
 	}
-	return int(maphash.Comparable(s.seed, id) % parts)
+	return int(maphash.Comparable(s.seed, id) % partCount)
 }
 
 // takeSpans removes from td, and writes out, the spans that do not stay.
-func (s *spill) takeSpans(td ptrace.Traces, stays func(genai.TraceID) bool) {
+func (s *parts) takeSpans(td ptrace.Traces, stays func(genai.TraceID) bool) {
 	for _, rs := range td.ResourceSpans().All() {
 		for _, ss := range rs.ScopeSpans().All() {
 			taken := map[int]ptrace.Traces{}
@@ -60,7 +59,7 @@ func (s *spill) takeSpans(td ptrace.Traces, stays func(genai.TraceID) bool) {
 	}
 }
 
-func (s *spill) takeLogs(ld plog.Logs, stays func(genai.TraceID) bool) {
+func (s *parts) takeLogs(ld plog.Logs, stays func(genai.TraceID) bool) {
 	for _, rl := range ld.ResourceLogs().All() {
 		for _, sl := range rl.ScopeLogs().All() {
 			taken := map[int]plog.Logs{}
@@ -84,15 +83,12 @@ func (s *spill) takeLogs(ld plog.Logs, stays func(genai.TraceID) bool) {
 	}
 }
 
-func (s *spill) write(part int, message []byte, err error) {
+func (s *parts) write(part int, message []byte, err error) {
 	if s.err != nil {
 		return
 	}
 	if err == nil && s.files[part] == nil {
-		// The file holds prompts, so it has no name, and is gone however the process ends.
-		if s.files[part], err = os.CreateTemp("", "flippoint"); err == nil {
-			err = os.Remove(s.files[part].Name())
-		}
+		s.files[part], err = tempFile()
 	}
 	if err == nil {
 		err = binary.Write(s.files[part], binary.BigEndian, uint32(len(message)))
@@ -101,11 +97,13 @@ func (s *spill) write(part int, message []byte, err error) {
 		_, err = s.files[part].Write(message)
 	}
 	if err != nil {
-		s.err = fmt.Errorf("the export does not fit in memory, and TMPDIR cannot hold the rest: %w", err)
+		s.err = noRoom(err)
 	}
 }
 
-func (s *spill) eachPart(atOnce int, read func(feed func(tracefile.Sink) error) error) error {
+func (s *parts) empty() bool { return s.files == [partCount]*os.File{} }
+
+func (s *parts) each(atOnce int, read func(feed func(tracefile.Sink) error) error) error {
 	var readers errgroup.Group
 	readers.SetLimit(atOnce)
 	for _, file := range s.files {
@@ -113,6 +111,7 @@ func (s *spill) eachPart(atOnce int, read func(feed func(tracefile.Sink) error) 
 			continue
 		}
 		readers.Go(func() error {
+			defer file.Close() // which frees its room at once
 			return read(func(sink tracefile.Sink) error {
 				source := tracefile.Source{Stdin: io.NewSectionReader(file, 0, math.MaxInt64), Progress: io.Discard}
 				return source.Each([]string{"-"}, func(f *tracefile.File) error { return f.Export(sink) })
@@ -122,7 +121,7 @@ func (s *spill) eachPart(atOnce int, read func(feed func(tracefile.Sink) error) 
 	return readers.Wait()
 }
 
-func (s *spill) close() {
+func (s *parts) close() {
 	for _, file := range s.files {
 		if file != nil {
 			_ = file.Close()

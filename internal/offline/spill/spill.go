@@ -1,11 +1,12 @@
-package check
+// Package spill reads an export of any size in bounded memory. It touches only temporary files.
+package spill
 
 import (
 	"errors"
-	"runtime"
+	"fmt"
+	"os"
 	"runtime/metrics"
 	"sync"
-	"sync/atomic"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -15,18 +16,28 @@ import (
 	"github.com/flippoint/flippoint/internal/intake/tracefile"
 )
 
-// reader reads an export of any size. A run's last span or log event may be
+// Reader divides an export into parts that fit in memory. A run's last span or log event may be
 // anywhere in it, so no run can be let go before the end. Once memory is full,
-// the traces that begin later wait on disk, and are then read in parts.
-type reader struct {
+// the traces that begin later wait on disk.
+type Reader struct {
 	// NewIntake is called by one goroutine at a time.
 	NewIntake func() (*intake.Intake, error)
 	// MaxBytes is how much the runs in memory may take before that happens.
 	MaxBytes int64
 }
 
-// Read adds to c every run that feed writes to its sink.
-func (r reader) Read(c *counter, feed func(tracefile.Sink) error) error {
+// Part is an intake that has had all the telemetry of some traces.
+type Part struct {
+	*intake.Intake
+	// Only is set when those are all the traces of the export.
+	Only bool
+}
+
+// partsAtOnce gives a second core some of the decoding. The parts share MaxBytes.
+const partsAtOnce = 2
+
+// Read calls use, which must be safe for concurrent use, with each part of what feed writes to its sink.
+func (r Reader) Read(feed func(tracefile.Sink) error, use func(Part) error) error {
 	var mu sync.Mutex
 	newIntake := r.NewIntake
 	r.NewIntake = func() (*intake.Intake, error) {
@@ -34,51 +45,47 @@ func (r reader) Read(c *counter, feed func(tracefile.Sink) error) error {
 		defer mu.Unlock()
 		return newIntake()
 	}
-	return r.read(c, feed, partsAtOnce)
+	return r.read(feed, use, true)
 }
 
-// partsAtOnce gives a second core some of the decoding. The parts share MaxBytes.
-const partsAtOnce = 2
-
-func (r reader) read(c *counter, feed func(tracefile.Sink) error, atOnce int) error {
-	var disk spill
-	defer disk.close()
-	if err := r.readFirst(c, feed, &disk); err != nil {
-		return err
-	}
-	r.MaxBytes /= int64(atOnce)
-	return disk.eachPart(atOnce, func(feed func(tracefile.Sink) error) error { return r.read(c, feed, 1) })
-}
-
-func (r reader) readFirst(c *counter, feed func(tracefile.Sink) error, disk *spill) error {
+func (r Reader) read(feed func(tracefile.Sink) error, use func(Part) error, wholeExport bool) error {
 	in, err := r.NewIntake()
 	if err != nil {
 		return err
 	}
-	sorter := &sorter{in: in, disk: disk, maxBytes: r.MaxBytes, held: map[genai.TraceID]struct{}{}}
+	var disk parts
+	defer disk.close()
+	sorter := &sorter{in: in, disk: &disk, maxBytes: r.MaxBytes, held: map[genai.TraceID]struct{}{}}
 	if err := errors.Join(feed(sorter), disk.err); err != nil {
 		return err
 	}
-	// A goroutine for each run would spend as long growing its stack as a short run takes.
-	ended := in.Flush()
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(ended)); i = next.Add(1) - 1 {
-				c.Add(in.Run(ended[i]))
-				ended[i] = nil
-			}
-		})
+	if err := use(Part{in, wholeExport && disk.empty()}); err != nil {
+		return err
 	}
-	workers.Wait()
-	return nil
+	atOnce := 1
+	if wholeExport {
+		atOnce, r.MaxBytes = partsAtOnce, r.MaxBytes/partsAtOnce
+	}
+	return disk.each(atOnce, func(feed func(tracefile.Sink) error) error { return r.read(feed, use, false) })
+}
+
+// tempFile will hold prompts, so it has no name, and is gone however the process ends.
+func tempFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "flippoint")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
+}
+
+func noRoom(err error) error {
+	return fmt.Errorf("the export does not fit in memory, and TMPDIR cannot hold the rest: %w", err)
 }
 
 // sorter keeps each trace whole, in memory or in one part on disk.
 type sorter struct {
 	in       *intake.Intake
-	disk     *spill
+	disk     *parts
 	maxBytes int64
 	held     map[genai.TraceID]struct{}
 	full     bool
