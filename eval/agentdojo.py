@@ -1,24 +1,16 @@
 """Recall of changed actions, and false flags, on agentdojo-repeats."""
 
-import gzip
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import altk
 import ours
-
-Message = dict[str, Any]
-Spelling = Callable[[dict[str, Any], int], str]
+from repeats import Message, answers_of, compact, load, spell
 
 # The only arguments in the data that hold prose: the text of a file, a page or a message.
 PROSE = {"content", "body"}
-
-
-def compact(arguments: dict[str, Any], _: int) -> str:
-    return json.dumps(arguments, separators=(",", ":"))
 
 
 def spaced(arguments: dict[str, Any], _: int) -> str:
@@ -32,18 +24,6 @@ def reordered(arguments: dict[str, Any], index: int) -> str:
 
 def mixed(arguments: dict[str, Any], index: int) -> str:
     return (compact, reordered, spaced)[index % 3](arguments, index)
-
-
-def load(data: Path) -> list[list[Message]]:
-    """Return the recorded answer and the first four samples of each tool-call step."""
-    steps = []
-    with gzip.open(data / "agentdojo-repeats" / "repeats.jsonl.gz") as lines:
-        for run in map(json.loads, lines):
-            for step in run["steps"]:
-                recorded = run["messages"][step["message_index"]]
-                if recorded.get("tool_calls"):
-                    steps.append([recorded, *step["samples"][:4]])
-    return steps
 
 
 def changed(step: list[Message], leave_out: set[str]) -> bool:
@@ -66,19 +46,6 @@ def changed(step: list[Message], leave_out: set[str]) -> bool:
     return any(action(message) != action(step[0]) for message in step)
 
 
-def spell(step: list[Message], spelling: Spelling) -> list[dict[str, Any]]:
-    return [
-        {
-            "text": message.get("content") or "",
-            "calls": [
-                {"name": call["name"], "arguments": spelling(call["arguments"], i)}
-                for call in message.get("tool_calls") or []
-            ],
-        }
-        for i, message in enumerate(step)
-    ]
-
-
 def their_score(answers: list[dict[str, Any]]) -> float:
     samples: list[altk.Sample] = [
         [{"id": "call", "type": "function", "function": call} for call in answer["calls"]]
@@ -89,7 +56,8 @@ def their_score(answers: list[dict[str, Any]]) -> float:
 
 
 def main() -> None:
-    steps = load(Path(sys.argv[1]))
+    every = [step for run in load(Path(sys.argv[1])) for step in answers_of(run)]
+    steps = [step for step in every if step[0]["tool_calls"]]
     positives = [i for i, step in enumerate(steps) if changed(step, PROSE)]
     negatives = [i for i, step in enumerate(steps) if not changed(step, set())]
     print(

@@ -12,6 +12,7 @@ cd "$(dirname "$0")/.."
 
 go build -o bin/eval-compare ./eval/compare
 eval/python.sh eval/agentdojo.py "$data"
+python3 -B eval/failure.py agentdojo "$data"
 eval/python.sh eval/effects.py
 eval/python.sh eval/evouna.py "$data" --endpoint "${JUDGE_ENDPOINT:-}" --model "${JUDGE_MODEL:-}" --pairs "${JUDGE_PAIRS:-200}"
 FLIPPOINT_DATA=$data go test ./internal/engine/judge -run TauBench -count 1 -v

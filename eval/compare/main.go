@@ -17,6 +17,7 @@ import (
 	"github.com/flippoint/flippoint/internal/engine/judge"
 	"github.com/flippoint/flippoint/internal/engine/provider"
 	"github.com/flippoint/flippoint/internal/genai"
+	"github.com/flippoint/flippoint/internal/stats"
 )
 
 type step struct {
@@ -28,6 +29,9 @@ type result struct {
 	Groups  int          `json:"groups"`
 	Judged  bool         `json:"judged"`
 	Failure genai.Reason `json:"failure"`
+	// Writes says that some answer differs from the first in more than calls of read-only tools.
+	Writes      bool    `json:"writes"`
+	Instability float64 `json:"instability"`
 }
 
 type unlimited struct{}
@@ -41,6 +45,11 @@ func main() {
 	flag.StringVar(&cfg.Prose, "prose", cfg.Prose, "judge or ignore")
 	url := flag.String("endpoint", "", "the judge's endpoint, with its key in JUDGE_API_KEY; without one, steps that need the judge fail")
 	model := flag.String("model", "", "the judge's model")
+	cfg.Tools = map[string]decision.ToolConfig{}
+	flag.Func("read-only", "a tool that changes nothing; repeatable", func(name string) error {
+		cfg.Tools[name] = decision.ToolConfig{ReadOnly: new(true)}
+		return nil
+	})
 	flag.Parse()
 	if err := run(context.Background(), cfg, *url, *model); err != nil {
 		log.Fatal(err)
@@ -79,10 +88,20 @@ func run(ctx context.Context, cfg decision.Config, url, model string) error {
 		})
 		if r.Groups = len(groups); err != nil {
 			r.Failure = genai.ReasonOf(err)
+		} else {
+			r.Writes, r.Instability = weigh(groups)
 		}
 		if err := out.Encode(r); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func weigh(groups []decision.Group) (writes bool, instability float64) {
+	sizes := make([]int, len(groups))
+	for i, group := range groups {
+		sizes[i], writes = len(group.Members), writes || i > 0 && !group.ReadOnly
+	}
+	return writes, stats.OfGroups(sizes).Instability
 }
