@@ -103,7 +103,7 @@ func (b *bench) play(runs [][]*dojoStep, seed uint64, ignoreN bool, flags ...str
 		failOn(fmt.Errorf("analyze reported %d of %d steps", len(results), len(steps)))
 	}
 	for _, result := range results {
-		if why := genai.Reason(result.Get("skip_reason").Str); why != "" && why != genai.PassedOver && why != genai.Cleared {
+		if why := genai.Reason(result.Get("skip_reason").Str); why != "" && why != genai.Cleared {
 			failOn(fmt.Errorf("a step was skipped: %w", why))
 		}
 		id := must(strconv.ParseUint(result.Get("span_id").Str, 16, 64))

@@ -43,7 +43,7 @@ func analyzeCommand() *cobra.Command {
 	flags.Float64Var(&f.threshold, "threshold", 0.2, "the flip probability from which a step is a flip point")
 	flags.StringSliceVar(&f.traces, "trace", nil, "score only the run with this trace `ID`; repeatable")
 	flags.BoolVar(&f.guidelines, "guidelines", false, "write a guideline for each flip point, and test it")
-	flags.BoolVar(&f.Hunt, "hunt", false, "find flips for fewer tokens, by scoring only the likely steps; gives no rate")
+	flags.BoolVar(&f.Hunt, "hunt", false, "find flips for fewer tokens, by leaving a step once it looks stable; gives no rate")
 	flags.StringVar(&f.html, "html", "", "also write the report as one HTML `FILE`")
 	flags.StringVar(&f.page.TraceURL, "trace-url", "", "the `URL` of a trace in your backend, with {trace_id}, for the links in --html")
 	flags.BoolVar(&f.all, "all", false, "list every run, however many have no flip point")

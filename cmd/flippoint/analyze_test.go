@@ -197,7 +197,7 @@ func TestAHuntGivesNoRate(t *testing.T) {
 	report := decoded[analyze.Report](t, hunted)
 	assert.Nil(t, report.FlipPointRate)
 	assert.Positive(t, report.FlipPoints)
-	assert.Greater(t, report.Skipped[genai.PassedOver], report.Skipped[genai.Cleared])
+	assert.EqualValues(t, int64(report.Steps)-report.FlipPoints, report.Skipped[genai.Cleared])
 	assert.Contains(t, flippoint(t.Context(), hunted, "compare", "-", written(t, "b.json", hunted)).stderr, "without --hunt")
 }
 

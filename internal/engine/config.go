@@ -58,7 +58,7 @@ type GuidelinesConfig struct {
 type HuntConfig struct {
 	// Share is the part of the collector's budget that goes to hunting.
 	Share float64 `mapstructure:"share"`
-	// PriorityTools are looked at whenever production called one.
+	// PriorityTools give the runs that called one a share of their own.
 	PriorityTools []string `mapstructure:"priority_tools"`
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/flippoint/flippoint/internal/engine/decision"
 	"github.com/flippoint/flippoint/internal/engine/embedding"
 	"github.com/flippoint/flippoint/internal/engine/guideline"
-	"github.com/flippoint/flippoint/internal/engine/hunt"
 	"github.com/flippoint/flippoint/internal/engine/judge"
 	"github.com/flippoint/flippoint/internal/engine/provider"
 	"github.com/flippoint/flippoint/internal/genai"
@@ -56,7 +55,6 @@ type Engine struct {
 	hooks  Hooks
 	rules  *decision.Rules
 	judges *judge.Panel
-	picker *hunt.Picker
 	replay provider.ReplayOptions
 	// writer is nil unless guidelines are enabled.
 	writer *guideline.Writer
@@ -80,7 +78,6 @@ func New(config Config, endpoints *provider.Endpoints, funds *budget.Budget, hoo
 		hooks:  hooks,
 		rules:  decision.New(config.Decision),
 		judges: judge.NewPanel(config.Judge),
-		picker: hunt.NewPicker(config.Hunt.PriorityTools),
 		replay: provider.ReplayOptions{RecordedTemperature: config.Temperature == TemperatureRecorded},
 		lanes:  map[*provider.Endpoint]chan struct{}{},
 	}
@@ -113,7 +110,7 @@ func (e *Engine) Skip(run genai.Run, why genai.Reason) record.Scorecard {
 }
 
 // Carry carries out as much of a plan as was granted, and closes the grant. A nil grant skips the run.
-// A hunt scores only the steps that look likely to flip, and whose first sample dissents.
+// A hunt scores only the steps that its first samples do not clear.
 func (e *Engine) Carry(ctx context.Context, plan Plan, grant *budget.Grant) Result {
 	if grant == nil {
 		card := e.Skip(plan.run, genai.ReasonOf(cmp.Or[error](ctx.Err(), genai.OverBudget)))

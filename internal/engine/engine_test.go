@@ -2,7 +2,6 @@ package engine_test
 
 import (
 	"context"
-	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -110,22 +109,6 @@ func TestNothingIsSentForARunThatIsSkippedCancelledOrTooCostly(t *testing.T) {
 	assert.Zero(t, model.Calls())
 }
 
-func TestHuntDrawsTheOtherSamplesOnlyAfterADissent(t *testing.T) {
-	var asked []int64
-	model := tornModel()
-	model.Intercept = func(_ http.ResponseWriter, req scripted.Request) bool {
-		asked = append(asked, max(1, req.Get("n").Int()))
-		return false
-	}
-
-	e := newEngine(t, model, 0, engine.Hooks{})
-	card := e.AnalyzeAll(t.Context(), []engine.Plan{e.PlanHunt(e.Plan(runOf(stepOf("sure", refund), stepOf("torn", refund))))})[0].Scorecard
-
-	assert.True(t, card.Hunted)
-	assert.Equal(t, []genai.Reason{genai.Cleared, ""}, skipReasons(card))
-	assert.Equal(t, []int64{1, 1, 4}, asked)
-}
-
 func TestAFailedJudgeLeavesProseUnjudged(t *testing.T) {
 	var heard []error
 	model := &scripted.Model{Answer: func(scripted.Request) genai.Answer { return scripted.Reply("It ships on Monday.") }}
@@ -144,7 +127,7 @@ func TestEstimateCountsOnlyStepsThatCanBeSent(t *testing.T) {
 	run := runOf(stepOf("sure", refund), genai.Step{Skip: genai.StoredState, Size: 4000})
 
 	assert.Equal(t, []genai.Usage{{Input: 100, Output: 500}, {}}, e.Plan(run).Steps)
-	assert.Equal(t, []genai.Usage{{Input: 100, Output: 100}, {}}, e.PlanHunt(e.Plan(run)).Steps)
+	assert.Equal(t, []genai.Usage{{Input: 100, Output: 200}, {}}, e.PlanHunt(e.Plan(run)).Steps)
 }
 
 // longStep has a prompt of 20,000 tokens. Only its request shows the API.

@@ -4,14 +4,16 @@ import (
 	"context"
 	"slices"
 
-	"github.com/flippoint/flippoint/internal/engine/decision"
-	"github.com/flippoint/flippoint/internal/engine/hunt"
-	"github.com/flippoint/flippoint/internal/engine/provider"
 	"github.com/flippoint/flippoint/internal/genai"
 )
 
-// outputWeight is about what an output token costs in input tokens, at most providers.
-const outputWeight = 5
+const (
+	// screenSamples must all agree with production before a step is cleared without log probabilities.
+	// Two is the fewest that finds as many flips as ALTK-Evolve does with five (docs/measurements.md).
+	screenSamples = 2
+	// An answer rarer than tellingChance is long, or has reasoning, and would be as rare if its decision were sure.
+	tellingChance = 0.01
+)
 
 // CallsPriorityTool parses a run's steps, and says whether production called a priority tool in one.
 func (e *Engine) CallsPriorityTool(ctx context.Context, run genai.Run) bool {
@@ -25,51 +27,41 @@ func (e *Engine) CallsPriorityTool(ctx context.Context, run genai.Run) bool {
 			if err != nil {
 				return err
 			}
-			recorded, err := e.recordedDecision(ctx, loaded.Exchange)
-			calls = err == nil && e.picker.HasPriority(recorded.Tools)
+			recorded, err := e.rules.Compare(ctx, &loaded.Exchange.Request, []genai.Answer{loaded.Exchange.Answer}, nil)
+			calls = err == nil && slices.ContainsFunc(recorded[0].Tools, func(tool string) bool { return slices.Contains(e.config.Hunt.PriorityTools, tool) })
 			return err
 		})
 		return calls
 	})
 }
 
-func (e *Engine) recordedDecision(ctx context.Context, exchange *genai.Exchange) (decision.Group, error) {
-	groups, err := e.rules.Compare(ctx, &exchange.Request, []genai.Answer{exchange.Answer}, nil)
-	if err != nil {
-		return decision.Group{}, err
-	}
-	return groups[0], nil
-}
-
-// huntStep draws one sample, and the rest only if that one dissents.
+// huntStep clears a step that looks stable, and gives any other all of its samples.
 func (a *analysis) huntStep(ctx context.Context, s *sampling) error {
-	recorded, err := a.recordedDecision(ctx, s.Exchange)
+	stable, err := a.looksStable(ctx, s)
 	if err != nil {
 		return err
 	}
-	candidate := huntCandidate(s, recorded)
-	if !a.picker.Pick(candidate) {
-		return genai.PassedOver
-	}
-	if err := a.draw(ctx, s, 1); err != nil {
-		return err
-	}
-	if len(s.groups) == 1 {
-		a.picker.Observe(candidate, 0)
+	if stable && s.drawn() < a.config.Samples {
 		return genai.Cleared
 	}
-	a.picker.Observe(candidate, 1)
-	if a.config.Samples == 1 {
-		return nil
-	}
-	return a.draw(ctx, s, a.config.Samples-1)
+	return a.drawUpTo(ctx, s, a.config.Samples)
 }
 
-func huntCandidate(s *sampling, recorded decision.Group) hunt.Step {
-	usage := provider.Estimate(s.Endpoint, s.Priced(), 1)
-	return hunt.Step{
-		Group: hunt.Group{Agent: s.Agent, Model: s.Model, Tool: firstTool(recorded)},
-		Tools: recorded.Tools, Parallel: recorded.Calls() > 1, Composed: recorded.Composes(&s.Exchange.Request),
-		Cost: float64(max(1, usage.Input+outputWeight*usage.Output)),
+// looksStable draws as few samples as it can.
+func (a *analysis) looksStable(ctx context.Context, s *sampling) (bool, error) {
+	if s.replay.CanWeigh() {
+		answer, chance, err := s.replay.DrawWeighed(ctx, a.samplePayer(s))
+		if err == nil {
+			err = a.add(ctx, s, answer)
+		}
+		if err != nil || len(s.groups) > 1 {
+			return false, err
+		}
+		if chance >= tellingChance {
+			// Production's decision is at least as likely as this one way of saying it.
+			return 1-chance < a.config.Threshold, nil
+		}
 	}
+	err := a.drawUpTo(ctx, s, min(screenSamples, a.config.Samples))
+	return len(s.groups) == 1, err
 }

@@ -35,9 +35,9 @@ func (e *Engine) Plan(run genai.Run) Plan {
 	return e.withCosts(p)
 }
 
-// PlanHunt prices the same run for a hunt, which draws one sample of most steps.
+// PlanHunt prices the same run for a hunt, which clears most steps with their first samples.
 func (e *Engine) PlanHunt(p Plan) Plan {
-	p.Hunt, p.samples = true, 1
+	p.Hunt, p.samples = true, min(screenSamples, p.samples)
 	return e.withCosts(p)
 }
 

@@ -43,18 +43,18 @@ func (a *analysis) scoreStep(ctx context.Context, step *genai.Step) (record.Step
 		return record.Step{}, err
 	}
 	s := &sampling{LoadedStep: loaded, answers: []genai.Answer{loaded.Exchange.Answer}}
+	if s.replay, err = s.Replay(a.replay); err != nil {
+		return record.Step{}, err
+	}
 	if a.hunting {
 		err = a.huntStep(ctx, s)
 	} else {
-		err = a.draw(ctx, s, a.config.Samples)
+		err = a.drawUpTo(ctx, s, a.config.Samples)
 	}
 	if err != nil {
 		return record.Step{}, err
 	}
 	result := a.scored(s)
-	if !a.hunting && a.config.Hunt.Share > 0 {
-		a.picker.Observe(huntCandidate(s, s.groups[0]), *result.FlipProbability)
-	}
 	if a.writer != nil {
 		a.visit(ctx, step, s, &result)
 	}
@@ -70,21 +70,29 @@ func (e *Engine) load(ctx context.Context, step *genai.Step) (provider.LoadedSte
 	return e.router.Load(step)
 }
 
-// draw adds n samples, and groups all the answers anew.
-func (a *analysis) draw(ctx context.Context, s *sampling, n int) (err error) {
-	if s.replay == nil {
-		if s.replay, err = s.Replay(a.replay); err != nil {
-			return err
-		}
+func (s *sampling) drawn() int { return len(s.answers) - 1 }
+
+// drawUpTo draws the samples that the step lacks to have k.
+func (a *analysis) drawUpTo(ctx context.Context, s *sampling, k int) error {
+	if s.drawn() >= k {
+		return nil
 	}
-	purpose := PurposeResample
-	if a.hunting {
-		purpose = PurposeHunt
-	}
-	samples, err := s.replay.Draw(ctx, a.payer(&s.Step, purpose), n)
+	samples, err := s.replay.Draw(ctx, a.samplePayer(s), k-s.drawn())
 	if err != nil {
 		return err
 	}
+	return a.add(ctx, s, samples...)
+}
+
+func (a *analysis) samplePayer(s *sampling) payer {
+	if a.hunting {
+		return a.payer(&s.Step, PurposeHunt)
+	}
+	return a.payer(&s.Step, PurposeResample)
+}
+
+// add groups all the answers anew.
+func (a *analysis) add(ctx context.Context, s *sampling, samples ...genai.Answer) (err error) {
 	s.answers = append(s.answers, samples...)
 	s.groups, err = a.rules.Compare(ctx, &s.Exchange.Request, s.answers, a.judgeOf(s))
 	return err

@@ -78,8 +78,7 @@ var (
 	ConditionFailed = reason("condition_failed", "An include or exclude condition failed on the span or an ancestor, as ParseJSON does on cut JSON or a missing attribute, so the prompt was held back. Guard the condition, or record the attribute whole.")
 	MissingAncestor = reason("missing_ancestor", "An ancestor of the span had not arrived when the run ended, and exclude might have matched it, so the prompt was held back. Raise idle_timeout and put the processor before any filter, or exclude only by resource attributes.")
 	OwnCall         = reason("own_call", "A gateway traced one of flippoint's own calls. Nothing needs changing.")
-	PassedOver      = reason("hunt_passed_over", "Hunting spent its tokens on steps more likely to flip.")
-	Cleared         = reason("hunt_cleared", "Hunting drew one sample, which agreed with production. That is too few for a score.")
+	Cleared         = reason("hunt_cleared", "The step looked stable to a hunt, which then drew too few samples for a score.")
 	InternalError   = reason("internal_error", "flippoint failed on this step. Please report it, with the log line.")
 )
 

@@ -229,7 +229,7 @@ func small() record.Batch {
 	b := storetest.ScorecardOf("b", at(5*time.Minute), storetest.ScoredStep(billing, "refund", ""), storetest.ScoredStep(search, "find", "other_argument"))
 	c := storetest.ScorecardOf("c", at(25*time.Hour), storetest.ScoredStep(newer, "refund", ""), storetest.ScoredStep(newer, "", "other_meaning"))
 	b.ConversationID, c.ConversationID, c.Steps[1].GuidelineIDs = "chat", "chat", []string{"g1"}
-	d := storetest.ScorecardOf("d", at(2*time.Hour), storetest.ScoredStep(billing, "refund", "other_tool"), storetest.SkippedStep(billing, genai.PassedOver))
+	d := storetest.ScorecardOf("d", at(2*time.Hour), storetest.ScoredStep(billing, "refund", "other_tool"), storetest.SkippedStep(billing, genai.Cleared))
 	d.Hunted = true
 	e := storetest.ScorecardOf("e", at(66*time.Minute), storetest.ScoredStep(billing, "lookup", ""))
 	e.TraceID, e.Late = a.TraceID, true

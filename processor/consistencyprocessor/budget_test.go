@@ -231,7 +231,7 @@ func TestHuntedStepsAreInRecordsAndInNoRate(t *testing.T) {
 		for _, card := range cards {
 			switch {
 			case card.Hunted:
-				assert.Contains(t, []genai.Reason{genai.Cleared, genai.PassedOver}, card.Steps[0].SkipReason)
+				assert.Equal(t, genai.Cleared, card.Steps[0].SkipReason)
 				assert.True(t, card.Steps[1].FlipPoint)
 				huntedFlips++
 			case card.Steps[0].Scored():

@@ -63,7 +63,7 @@ func (h *health) droppedRecords(records int) {
 func (h *health) failed(err error) {
 	reason := genai.ReasonOf(err)
 	switch reason {
-	case genai.Shutdown, genai.OwnCall, genai.PassedOver, genai.Cleared:
+	case genai.Shutdown, genai.OwnCall, genai.Cleared:
 		return
 	}
 	if h.due(string(reason)) {

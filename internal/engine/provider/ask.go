@@ -62,10 +62,10 @@ func (e *Endpoint) Ask(ctx context.Context, payer Payer, q Question) (string, er
 	if reasons = reasons || e.learned.supportOf(p.kind).has(reasonsFirst); reasons {
 		outputCap += roomToReason
 	}
-	c, err := p.send(ctx, payer, 1, outputCap)
+	c, err := p.send(ctx, payer, order{n: 1, outputCap: outputCap})
 	if err == nil && !reasons && spentOnReasoning(c.Answers[0]) {
 		e.learned.learn(p.kind, support{quirks: reasonsFirst}, 1, 1)
-		c, err = p.send(ctx, payer, 1, outputCap+roomToReason)
+		c, err = p.send(ctx, payer, order{n: 1, outputCap: outputCap + roomToReason})
 	}
 	if err != nil {
 		return "", err

@@ -19,20 +19,26 @@ type Payer interface {
 // downAfter is the number of calls lost in a row after which retries only add to the load and the bill.
 const downAfter = 16
 
-// call is one attempt at a prompt: it asks for up to n answers, of at most outputCap tokens each.
+// order asks for up to n answers, of at most outputCap tokens each.
+type order struct {
+	n, outputCap int
+	logprobs     bool
+}
+
+// call is one attempt at a prompt.
 type call struct {
 	*prompt
-	n, outputCap int
-	flavor       Flavor
+	order
+	flavor Flavor
 	// support is what the model is taken to accept. Each refusal narrows it.
 	support
 }
 
 // send makes one successful call, for a replay or a question. It pays for each attempt, retries failures
 // of transport, and leaves out fields that are refused. Whatever the model itself said is returned as it is.
-func (p *prompt) send(ctx context.Context, payer Payer, n, outputCap int) (completion, error) {
+func (p *prompt) send(ctx context.Context, payer Payer, o order) (completion, error) {
 	e := p.endpoint
-	c := call{prompt: p, n: n, outputCap: outputCap}
+	c := call{prompt: p, order: o}
 	refusedBefore := false
 	waits := backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 30 * time.Second}
 	waits.Reset()
@@ -60,7 +66,7 @@ func (p *prompt) send(ctx context.Context, payer Payer, n, outputCap int) (compl
 		case reword:
 			// A refusal that names no field may be a passing error, so it counts only when it repeats.
 			if again = c.dropNamedField(sent, f.complaint); !again && refusedBefore {
-				again = c.dropUnprovenChoices()
+				again = c.dropUnproven()
 			} else if !again {
 				refusedBefore, again = true, true
 				err = sleep(ctx, waits.NextBackOff())

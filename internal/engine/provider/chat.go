@@ -35,6 +35,9 @@ func adaptChat(b *body, c call) {
 	if c.n > 1 {
 		b.set("n", strconv.Itoa(c.n))
 	}
+	if c.logprobs && !c.has(noLogprobs) {
+		askLogprobs(b)
+	}
 	if c.has(noStore) || c.flavor == Gemini {
 		b.drop("store")
 	} else if b.has("store") || c.flavor == OpenAI || c.flavor == Azure {
@@ -253,7 +256,9 @@ func decodeChat(root gjson.Result) completion {
 		if legacy := message.Get("function_call"); legacy.IsObject() && len(answer.Calls) == 0 {
 			addCall(&answer, "", legacy.Get("name").Str, legacy.Get("arguments"))
 		}
-		c.Answers = append(c.Answers, answer)
+		if c.Answers = append(c.Answers, answer); len(c.Answers) == 1 {
+			c.logprobs = choice.Get("logprobs.content")
+		}
 	})
 	// llama.cpp, known by its timings, counts the output of the first choice only.
 	if first := count(root.Get("timings.predicted_n")); first == c.Usage.Output && len(c.Answers) > 1 {

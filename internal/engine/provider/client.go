@@ -91,7 +91,11 @@ func (c call) post(ctx context.Context, request []byte, mostOutput int64) (heade
 		e.learned.recognise(flavorOfResponse(resp.Header, ""))
 		return resp.Header, nil, statusFailure(resp.StatusCode, resp.Header, content)
 	}
-	limit := min(responseOverhead+mostOutput*responseBytesPerToken, largestResponse) + int64(len(request))
+	perToken := int64(responseBytesPerToken)
+	if c.logprobs {
+		perToken += logprobBytes
+	}
+	limit := min(responseOverhead+mostOutput*perToken, largestResponse) + int64(len(request))
 	if content, err = io.ReadAll(http.MaxBytesReader(nil, resp.Body, limit)); err != nil {
 		return resp.Header, nil, transportFailure(err, true)
 	}

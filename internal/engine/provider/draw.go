@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/flippoint/flippoint/internal/genai"
 )
 
@@ -16,6 +18,7 @@ type sample struct {
 	genai.Answer
 	outputCap int
 	output    int64
+	logprobs  gjson.Result
 }
 
 // Draw returns exactly k fresh samples, or an error.
@@ -60,7 +63,7 @@ func (r *Replay) Draw(ctx context.Context, payer Payer, k int) ([]genai.Answer, 
 func (r *Replay) drawAtOnce(ctx context.Context, payer Payer, k int) ([]sample, error) {
 	perCall := r.endpoint.choices(r.kind)
 	if k <= perCall {
-		return r.drawOnce(ctx, payer, k)
+		return r.drawOnce(ctx, payer, order{n: k})
 	}
 	var (
 		calls   sync.WaitGroup
@@ -71,7 +74,7 @@ func (r *Replay) drawAtOnce(ctx context.Context, payer Payer, k int) ([]sample, 
 	for ; k > 0; k -= perCall {
 		n := min(k, perCall)
 		calls.Go(func() {
-			drawn, err := r.drawOnce(ctx, payer, n)
+			drawn, err := r.drawOnce(ctx, payer, order{n: n})
 			mu.Lock()
 			defer mu.Unlock()
 			samples, failed = append(samples, drawn...), cmp.Or(failed, err)
@@ -85,28 +88,29 @@ func unaffordable(err error) bool {
 	return errors.Is(err, genai.CallTooCostly) || errors.Is(err, genai.OverBudget)
 }
 
-func (r *Replay) drawOnce(ctx context.Context, payer Payer, n int) (samples []sample, err error) {
+// drawOnce sets the order's cap itself.
+func (r *Replay) drawOnce(ctx context.Context, payer Payer, o order) (samples []sample, err error) {
 	defer func() {
 		// The caller cannot recover a panic in our goroutines. Its value may quote the prompt.
 		if recovered := recover(); recovered != nil {
 			err = fmt.Errorf("%w: a call panicked with a %T\n%s", genai.InternalError, recovered, debug.Stack())
 		}
 	}()
-	outputCap := r.cap.current()
+	o.outputCap = r.cap.current()
 	for {
-		c, err := r.send(ctx, payer, n, outputCap)
+		c, err := r.send(ctx, payer, o)
 		tooCostly := unaffordable(err)
 		switch {
 		case err == nil:
 			for _, answer := range c.Answers {
-				samples = append(samples, sample{answer, outputCap, c.Usage.Output})
+				samples = append(samples, sample{answer, o.outputCap, c.Usage.Output, c.logprobs})
 			}
 			return samples, checkInput(r.recordedInput, c.Usage.Input, int64(r.body.size())-r.media.bytes)
-		case tooCostly && n > 1:
+		case tooCostly && o.n > 1:
 			// Each sample reserves the whole output cap, so fewer at a time may still fit a small budget.
-			n /= 2
-		case (tooCostly || errors.Is(err, genai.ProviderRefused)) && r.cap.shrinkBelow(outputCap):
-			outputCap = r.cap.current()
+			o.n /= 2
+		case (tooCostly || errors.Is(err, genai.ProviderRefused)) && r.cap.shrinkBelow(o.outputCap):
+			o.outputCap = r.cap.current()
 		default:
 			return nil, err
 		}

@@ -31,12 +31,15 @@ func FuzzResponse(f *testing.F) {
 	f.Add(`{"status":"incomplete","output":[{"type":"message","content":[{"type":"output_text","text":"a"}]},{"type":"shell_call","action":{}}]}`, "NaN")
 	f.Add(`{"content":[{"type":"tool_use","name":"f","input":{}}],"usage":{"input_tokens":-1,"output_tokens":1,"cache_read_input_tokens":"NaN"}}`, "1e400")
 	f.Add(`{"candidates":[{"finishReason":"STOP","content":{"parts":[{"functionCall":{}}]}}],"stopReason":"x","usageMetadata":{"cachedContentTokenCount":9}}`, "")
+	f.Add(`{"choices":[{"message":{},"logprobs":{"content":[{"logprob":-1e999,"top_logprobs":[{"logprob":-1e999},{"logprob":1e999}]}]}}]}`, "")
 	f.Add(`[{"error":{"code":429,"details":[{"reason":"x"}]}}]`, "Sat, 01 Jan 9999 00:00:20 GMT")
 	f.Fuzz(func(t *testing.T, response, wait string) {
 		header := http.Header{"Retry-After": {wait}}
 		for api := range apis {
 			c, failed := decode(api, header, []byte(response))
 			require.Equal(t, failed == nil, len(c.Answers) > 0)
+			chance := chanceOf(c.logprobs, 0, 0.5)
+			require.True(t, chance >= 0 && chance <= 1, chance)
 			u := c.Usage
 			require.GreaterOrEqual(t, min(u.Output, u.CacheRead, u.CacheWrite, u.Input-u.CacheRead-u.CacheWrite), int64(0))
 		}
@@ -64,7 +67,7 @@ func FuzzRecordedBody(f *testing.F) {
 				require.NotEqual(t, genai.InternalError, genai.ReasonOf(err))
 				continue
 			}
-			c := call{prompt: replay.prompt, n: 1, outputCap: 1024, flavor: OpenRouter}
+			c := call{prompt: replay.prompt, order: order{n: 1, outputCap: 1024}, flavor: OpenRouter}
 			sent := c.request()
 			require.True(t, validJSON(c.wire(sent)), "%s", c.wire(sent))
 			require.False(t, sent.has("seed") || sent.has("stream"))

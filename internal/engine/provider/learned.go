@@ -32,6 +32,7 @@ const (
 	noCacheControl
 	noServiceTier
 	noGatewayFields
+	noLogprobs
 	// bypassCache is set once a response has come from a gateway's cache.
 	bypassCache
 	// reasonsFirst is set once a question's whole cap has gone on reasoning.

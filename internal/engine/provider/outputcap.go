@@ -91,7 +91,7 @@ func (r *Replay) finish(ctx context.Context, payer Payer, s sample) (_ genai.Ans
 // To take just the next answer would favour short ones, which dissent less.
 func (r *Replay) drawAsLongAs(ctx context.Context, payer Payer, cut sample) (longest sample, err error) {
 	for range redraws {
-		drawn, err := r.drawOnce(ctx, payer, 1)
+		drawn, err := r.drawOnce(ctx, payer, order{n: 1})
 		if err != nil || drawn[0].outputCap <= cut.outputCap {
 			return cut, err
 		}

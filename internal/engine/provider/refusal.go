@@ -19,6 +19,7 @@ var optionalFields = []struct {
 }{
 	{otherCapField, "max_tokens", regexp.MustCompile(`max_completion_tokens.*instead|use .?max_completion_tokens|max_tokens.{0,20}(not |un)supported`)},
 	{otherCapField, "max_completion_tokens", regexp.MustCompile(`(unknown|unrecognized|unsupported|extra).*max_completion_tokens|max_completion_tokens.*(extra|unsupported)`)},
+	{noLogprobs, "logprobs", regexp.MustCompile(`logprobs|n_probs`)},
 	{noTemperature, "temperature", regexp.MustCompile(`temperature`)},
 	{noStore, "store", regexp.MustCompile(`\bstore\b`)},
 	{noCacheControl, "cache_control", regexp.MustCompile(`cache_control`)},
@@ -62,8 +63,12 @@ func (c *call) dropNamedField(sent body, complaint string) bool {
 	return false
 }
 
-// dropUnprovenChoices falls back on the n that has worked, for a refusal that names no field.
-func (c *call) dropUnprovenChoices() bool {
+// dropUnproven does without log probabilities, or falls back on the n that has worked, for a refusal that names no field.
+func (c *call) dropUnproven() bool {
+	if c.logprobs && !c.has(noLogprobs) {
+		c.quirks |= noLogprobs
+		return true
+	}
 	proven := max(1, c.provenChoices)
 	if c.n > proven {
 		c.maxChoices = proven

@@ -132,6 +132,6 @@ func widen(b *body) (raised, opened bool) {
 
 // Body is the request for one sample, as it would be sent before the endpoint has refused any field.
 func (r *Replay) Body() []byte {
-	c := call{prompt: r.prompt, n: 1, outputCap: r.cap.current(), flavor: r.endpoint.learned.flavor()}
+	c := call{prompt: r.prompt, order: order{n: 1, outputCap: r.cap.current()}, flavor: r.endpoint.learned.flavor()}
 	return c.wire(c.request())
 }

@@ -18,6 +18,8 @@ type completion struct {
 	Usage genai.Usage
 
 	id, tier, fingerprint string
+	// logprobs lists the tokens of the first answer, if they were asked for.
+	logprobs gjson.Result
 	// problem is an error that the response holds in place of an answer.
 	problem gjson.Result
 }

@@ -48,6 +48,21 @@ func asChat(out object, answers []genai.Answer) {
 	out["object"], out["choices"] = "chat.completion", choices
 }
 
+func withLogprobs(chat object, logprobs [][]float64) object {
+	var tokens []object
+	for _, token := range logprobs {
+		rivals := []object{}
+		for _, logprob := range token[1:] {
+			rivals = append(rivals, object{"logprob": logprob})
+		}
+		tokens = append(tokens, object{"logprob": token[0], "top_logprobs": rivals})
+	}
+	if tokens != nil {
+		chat["choices"].([]object)[0]["logprobs"] = object{"content": tokens}
+	}
+	return chat
+}
+
 func asResponses(out object, answer genai.Answer) {
 	items := []object{}
 	if answer.Text != "" {

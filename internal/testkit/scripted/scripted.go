@@ -26,6 +26,9 @@ type Model struct {
 	// Reasoning, if set, gives the hidden tokens before an answer. The model then
 	// also keeps to the request's output cap.
 	Reasoning func(Request, genai.Answer) int
+	// Logprobs, if set, makes the model pass for llama.cpp. It has a list for each token of an
+	// answer: the token's own log probability, and then those of the likeliest tokens.
+	Logprobs func(Request, genai.Answer) [][]float64
 	// IgnoreN makes every call give one sample.
 	IgnoreN bool
 
@@ -105,11 +108,19 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answers[req.Choice] = answer
 		usage.Output += tokens
 	}
+	var logprobs [][]float64
+	if m.Logprobs != nil {
+		w.Header().Set("Server", "llama.cpp")
+		if req.Get("logprobs").Bool() {
+			logprobs = m.Logprobs(req, answers[0])
+			usage.Output = int64(len(logprobs))
+		}
+	}
 	m.samples.Add(int64(n))
 	m.input.Add(usage.Input)
 	m.output.Add(usage.Output)
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(response(req, call, answers, usage)) // the caller may have hung up
+	_ = json.NewEncoder(w).Encode(withLogprobs(response(req, call, answers, usage), logprobs)) // the caller may have hung up
 }
 
 func (m *Model) withinCap(req Request, answer genai.Answer) (_ genai.Answer, tokens int64) {
