@@ -39,8 +39,8 @@ type Source struct {
 // Step is one model call, however many spans report it.
 type Step struct {
 	Source
-	SpanID     SpanID
-	Start, End time.Time
+	SpanID SpanID
+	Start  time.Time
 	// API is the protocol that the agent used, or empty when the span does not say.
 	API        API
 	ResponseID string

@@ -3,26 +3,18 @@ package store
 import (
 	"context"
 	"database/sql"
-	_ "embed" // for the migrations
+	"embed" // for the migrations
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 )
 
-//go:embed migrations/0001.sql
-var version1 string
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
 
-//go:embed migrations/0002.sql
-var version2 string
-
-//go:embed migrations/0003.sql
-var version3 string
-
-//go:embed migrations/0004.sql
-var version4 string
-
-// migrations[n] takes the schema from version n to n+1. One that was released never changes.
-var migrations = []string{version1, version2, version3, version4}
+// migrations[n] names the file that takes the schema from version n to n+1. One that was released never changes.
+var migrations, _ = fs.Glob(migrationFiles, "migrations/*.sql") // fails only on a bad pattern
 
 // ErrNewerSchema is wrapped by the error for a store that a later release has migrated.
 var ErrNewerSchema = errors.New("upgrade flippoint to use it")
@@ -55,7 +47,8 @@ func (s *Store) migrate(ctx context.Context) error {
 			return err
 		}
 		for version := found; version < len(migrations); version++ {
-			if err := t.exec(s.database.spell(migrations[version])); err != nil {
+			statements, _ := migrationFiles.ReadFile(migrations[version]) // embedded
+			if err := t.exec(s.database.spell(string(statements))); err != nil {
 				return fmt.Errorf("migrate to schema version %d: %w", version+1, err)
 			}
 		}

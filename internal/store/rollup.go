@@ -116,13 +116,10 @@ func (t *tx) flushRollups() error {
 func (t *tx) flushCells() error {
 	const columns = "steps, flips, reworded, drifted, skipped, clusters"
 	for some := range slices.Chunk(slices.Collect(maps.Keys(t.pending.cells)), rowsPerStatement) {
-		names := make([][]any, len(some))
+		// Unlike a list after IN, this has both databases look each row up by its key.
+		names, lookups := make([][]any, len(some)), make([]string, len(some))
 		for i, row := range some {
 			names[i] = []any{string(row.facet), row.grain, row.bucket, row.keyID}
-		}
-		// Unlike a list after IN, this has both databases look each row up by its key.
-		lookups := make([]string, len(some))
-		for i := range lookups {
 			lookups[i] = fmt.Sprintf("SELECT %d, %s FROM flippoint_cells WHERE facet = $%d AND grain = $%d AND bucket = $%d AND key_id = $%d",
 				i, columns, 4*i+1, 4*i+2, 4*i+3, 4*i+4)
 		}
@@ -152,6 +149,8 @@ func (t *tx) flushCells() error {
 }
 
 func (t *tx) flushTaskDays() error {
+	const addToHeld = `trials = held.trials + excluded.trials, successes = held.successes + excluded.successes,
+		tokens = held.tokens + excluded.tokens, ungraded = held.ungraded + excluded.ungraded`
 	var rows, shrunk [][]any
 	for row, task := range t.pending.taskDays {
 		values := []any{row.day, row.taskKey, task.Trials, task.Successes, task.Tokens, task.ungraded}
@@ -159,17 +158,10 @@ func (t *tx) flushTaskDays() error {
 			shrunk = append(shrunk, values[:2])
 		}
 	}
-	if err := t.insert("flippoint_task_days AS held", rows, "ON CONFLICT (day, task_key) DO UPDATE SET "+addToHeld("trials", "successes", "tokens", "ungraded")); err != nil {
+	if err := t.insert("flippoint_task_days AS held", rows, "ON CONFLICT (day, task_key) DO UPDATE SET "+addToHeld); err != nil {
 		return err
 	}
 	return t.execEach(`DELETE FROM flippoint_task_days WHERE day = $1 AND task_key = $2 AND trials = 0 AND ungraded = 0`, shrunk)
-}
-
-func addToHeld(columns ...string) string {
-	for i, name := range columns {
-		columns[i] = name + " = held." + name + " + excluded." + name
-	}
-	return strings.Join(columns, ", ")
 }
 
 // dropUnusedLabels removes the keys and tasks that no rollup names any more.

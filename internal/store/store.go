@@ -156,7 +156,7 @@ func (s *Store) transact(ctx context.Context, options *sql.TxOptions, do func(*t
 			return err
 		}
 		defer func() { _ = sqlTx.Rollback() }() // does nothing after Commit
-		if err := do(newTx(ctx, sqlTx)); err != nil {
+		if err := do(&tx{ctx: ctx, sql: sqlTx, now: time.Now().UTC(), pending: newPendingRollups()}); err != nil {
 			return err
 		}
 		return sqlTx.Commit()

@@ -25,10 +25,6 @@ type tx struct {
 	pending pendingRollups
 }
 
-func newTx(ctx context.Context, sqlTx *sql.Tx) *tx {
-	return &tx{ctx: ctx, sql: sqlTx, now: time.Now().UTC(), pending: newPendingRollups()}
-}
-
 // storable replaces what PostgreSQL refuses in text. A body has its NULs escaped, and so keeps them.
 func storable(args []any) []any {
 	for i, arg := range args {

@@ -179,16 +179,8 @@ func (r *reader) call(name string, args value) call {
 }
 
 func (r *reader) schema(tool string) schema {
-	s, ok := r.schemas[tool]
-	if ok {
-		return s
+	if _, parsed := r.schemas[tool]; !parsed && r.declares(tool) {
+		r.schemas[tool] = parseSchema(r.req.Tools[r.toolNamed(tool)].Parameters)
 	}
-	for _, t := range r.req.Tools {
-		if t.Name == tool {
-			s = parseSchema(t.Parameters)
-			r.schemas[tool] = s
-			break
-		}
-	}
-	return s
+	return r.schemas[tool]
 }

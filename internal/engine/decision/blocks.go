@@ -161,5 +161,3 @@ func (r *reader) noteHeading(n int, above, info string) {
 		r.variables["heading "+strconv.Itoa(n)] = heading
 	}
 }
-
-func isSign(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }

@@ -140,15 +140,16 @@ func (r *reader) readPython(source string) python.Program {
 }
 
 func (r *reader) pythonContext() python.Context {
-	isTool := func(name string) bool { return r.declares(name) || r.instructs(name) }
-	return python.Context{IsTool: isTool, UsedBefore: r.assignedBefore}
+	return python.Context{IsTool: r.isTool, UsedBefore: r.assignedBefore}
 }
+
+func (r *reader) isTool(name string) bool { return r.declares(name) || r.instructs(name) }
 
 // codeCall describes a call that code makes. It serves to class a difference, not to find one.
 func (r *reader) codeCall(c python.Call) call {
 	out := call{name: c.Name, args: value{kind: kindObject}}
 	for _, name := range []string{c.Name, c.Name[strings.LastIndexByte(c.Name, '.')+1:]} {
-		if r.declares(name) || r.instructs(name) {
+		if r.isTool(name) {
 			out.name, out.declared = name, true
 			break
 		}

@@ -10,8 +10,10 @@ import (
 )
 
 // declares reports whether the request has a schema for the tool.
-func (r *reader) declares(name string) bool {
-	return slices.ContainsFunc(r.req.Tools, func(t genai.Tool) bool { return t.Name == name })
+func (r *reader) declares(name string) bool { return r.toolNamed(name) >= 0 }
+
+func (r *reader) toolNamed(name string) int {
+	return slices.IndexFunc(r.req.Tools, func(t genai.Tool) bool { return t.Name == name })
 }
 
 func (r *reader) readOnly(name string) bool {

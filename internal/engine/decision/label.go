@@ -114,6 +114,8 @@ func oneWord(text string) string {
 	return ""
 }
 
+func isSign(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }
+
 func isCapitals(text string) bool {
 	return len(text) > 1 && text == strings.ToUpper(text) && text != strings.ToLower(text)
 }

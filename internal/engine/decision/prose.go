@@ -103,10 +103,7 @@ func (a argument) role() role {
 	if len(a.path) == 0 && a.tool != replyName {
 		return bareRole(a.tool)
 	}
-	words, r := a.words(), roleUnknown
-	if len(words) > 0 {
-		r = roleOf(words[len(words)-1])
-	}
+	words, r := a.words(), roleOf(a.lastWord())
 	for i, w := range words {
 		switch {
 		case i > 0 && (w == "to" || w == "for" || w == "of") && roleOf(words[i-1]) > roleExact:

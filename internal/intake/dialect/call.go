@@ -86,7 +86,7 @@ type Call struct {
 func (c *Call) Step(source genai.Source, supplied Supplied, skip genai.Reason) genai.Step {
 	best := c.best()
 	step := genai.Step{
-		Source: source, SpanID: best.ID, Start: time.Unix(0, best.Start), End: time.Unix(0, best.End),
+		Source: source, SpanID: best.ID, Start: time.Unix(0, best.Start),
 		Size: best.size(), Destination: c.destination(), Skip: cmp.Or(skip, c.unloadable()),
 	}
 	for _, r := range slices.Concat([]*Report{best}, c.Reports) {

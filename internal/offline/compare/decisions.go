@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -170,7 +169,7 @@ func (all shifts) add(p pair) {
 // sorted puts writing tools first, and then the commonest.
 func (all shifts) sorted() []Shift {
 	list := []Shift{}
-	for s := range maps.Values(all) {
+	for _, s := range all {
 		list = append(list, *s)
 	}
 	slices.SortFunc(list, func(a, b Shift) int {

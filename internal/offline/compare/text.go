@@ -138,12 +138,12 @@ func joined(texts []string, escape func(string) string, separator string) string
 	return strings.Join(escaped, separator)
 }
 
-// plain matches text in which neither Markdown nor a code host finds markup, a link or a mention.
-var plain = regexp.MustCompile(`^(?:[A-Za-z0-9 ,;%()+'-]|[.:](?: |$)|\.\d)*$`)
+// withoutMarkup matches text in which neither Markdown nor a code host finds markup, a link or a mention.
+var withoutMarkup = regexp.MustCompile(`^(?:[A-Za-z0-9 ,;%()+'-]|[.:](?: |$)|\.\d)*$`)
 
 // markdownCell puts any other text in a code span, the only place where a host leaves it alone.
 func markdownCell(text string) string {
-	if text = console.Safe(text); plain.MatchString(text) {
+	if text = console.Safe(text); withoutMarkup.MatchString(text) {
 		return text
 	}
 	return "`" + strings.NewReplacer("`", "'", `\|`, `\ \|`, "|", `\|`).Replace(text) + "`"

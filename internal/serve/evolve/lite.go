@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -32,10 +33,9 @@ func ToLite(root string, guidelines []record.Guideline) (done Outcome, err error
 	if err != nil {
 		return done, err
 	}
-	flat := make([]record.Guideline, len(guidelines))
-	for i, g := range guidelines {
-		g.Content = oneLine(g.Content)
-		flat[i] = g
+	flat := slices.Clone(guidelines)
+	for i := range flat {
+		flat[i].Content = oneLine(flat[i].Content)
 	}
 	add, remove, unchanged := plan(flat, held)
 	done.Unchanged = unchanged
