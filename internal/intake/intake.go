@@ -1,5 +1,5 @@
 // Package intake is the front half that the processor and the CLI share: telemetry
-// goes in, and runs and trials come out.
+// goes in, and runs and trials come out. It calls no model, and reads no file but the tools files.
 package intake
 
 import (

@@ -1,6 +1,6 @@
 // Package serve is the store's read side over HTTP: guidelines for agents, Pass^k
 // for Prometheus, and the page for people. Nothing in it writes.
-// It may import store, record and stats, and nothing of intake or the engine.
+// It may import store, record and stats. Of the engine it has only embedding, and of intake only progress.
 package serve
 
 import (
