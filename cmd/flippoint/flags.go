@@ -101,7 +101,7 @@ func (f *replayFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.endpoint, "endpoint", "", "the base `URL` to which every model's prompts go, in place of the config's endpoints")
 	flags.StringVar(&f.api, "api", "", "the endpoint's `API`, for --model and for steps that do not name theirs: chat (the default), responses, anthropic, gemini or bedrock")
-	flags.IntVar(&f.maxInFlight, "max-in-flight", 32, "the most calls at once to an endpoint")
+	flags.IntVar(&f.maxInFlight, "max-in-flight", 0, "the most calls at once to an endpoint (default: as in --config, or else 32, which can grow to 128 without --max-tokens)")
 	flags.StringVar(&f.prose, "prose", "judge", "how prose is compared: judge, or ignore to count it as equal")
 	flags.BoolVar(&f.recorded, "recorded-sampling", false, "sample as production did, however low its temperature, top_p or top_k")
 	flags.Int64Var(&f.maxTokens, "max-tokens", 0, "the most tokens to spend in all; 0 is no cap")
@@ -129,9 +129,14 @@ func (f *replayFlags) load(cmd *cobra.Command) (*offline.Settings, error) {
 	case given("api"):
 		return nil, errors.New("--api goes with --endpoint; in a config, each endpoint has its own api")
 	}
-	if given("max-in-flight") {
-		for i := range analysis.Endpoints {
-			analysis.Endpoints[i].MaxInFlight = f.maxInFlight
+	for i := range analysis.Endpoints {
+		endpoint := &analysis.Endpoints[i]
+		if given("max-in-flight") {
+			endpoint.MaxInFlight = f.maxInFlight
+		}
+		// Each call in flight could cost more than it reserved, so a cap keeps them few.
+		if given("max-in-flight") || f.maxTokens > 0 {
+			endpoint.GrowInFlightTo = 0
 		}
 	}
 	if given("prose") {

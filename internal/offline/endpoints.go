@@ -89,7 +89,7 @@ func apiAt(baseURL string) genai.API {
 // It takes a configured endpoint's key and settings only when its URL is the same.
 func NamedEndpoint(baseURL string, api genai.API, configured []provider.EndpointConfig) provider.EndpointConfig {
 	endpoint := everyModel(baseURL)
-	endpoint.API = apiAt(baseURL)
+	endpoint.API, endpoint.GrowInFlightTo = apiAt(baseURL), 128
 	if i := slices.IndexFunc(configured, func(e provider.EndpointConfig) bool {
 		return strings.TrimRight(e.Endpoint, "/") == strings.TrimRight(baseURL, "/")
 	}); i >= 0 {

@@ -138,6 +138,7 @@ func (c call) attempt(ctx context.Context, payer Payer, sent body) (completion, 
 		e.onCall(e.name, time.Since(start), f != nil && f.remedy != countMalformed)
 	}
 	// The gate learns of a refusal before the slot is freed, so that no waiting call slips through.
+	e.gate.window.resize(start, f)
 	switch {
 	case f != nil && f.remedy == pause:
 		e.gate.shut(f.at(e.name), f.retryAfter)

@@ -40,7 +40,7 @@ func newClient(ctx context.Context, cfg EndpointConfig, options Options) (*http.
 	}
 	if keepalive := cfg.Keepalive.Get(); keepalive != nil {
 		// Go's default of two would have most calls open a new connection.
-		keepalive.MaxIdleConnsPerHost = cmp.Or(keepalive.MaxIdleConnsPerHost, cfg.MaxInFlight)
+		keepalive.MaxIdleConnsPerHost = cmp.Or(keepalive.MaxIdleConnsPerHost, cfg.mostInFlight())
 	}
 	cfg.WriteBufferSize = cmp.Or(cfg.WriteBufferSize, writeBuffer)
 	// With no tracer the client leaves our traceparent alone, and puts no URL, with its query, in a span.

@@ -41,6 +41,9 @@ type EndpointConfig struct {
 	// Flavor names the provider's software. Empty means: tell it from the URL and the responses.
 	Flavor      Flavor `mapstructure:"flavor"`
 	MaxInFlight int    `mapstructure:"max_in_flight"`
+	// GrowInFlightTo lets more calls than MaxInFlight go at once while the endpoint copes. It is for a limit that nobody chose.
+	// The runs in progress stay at MaxInFlight, so it helps only where a step takes several calls.
+	GrowInFlightTo int `mapstructure:"-"`
 	// RequestsPerMinute spaces calls evenly. Zero means no limit.
 	RequestsPerMinute float64 `mapstructure:"requests_per_minute"`
 	MaxRetries        int     `mapstructure:"max_retries"`
@@ -115,6 +118,8 @@ func (c *EndpointConfig) Validate() error {
 	check(max(p.Input, p.Output, p.read(), p.write()) == 0 || p.Input > 0 && p.Output > 0, "prices needs both input and output")
 	return errors.Join(errs...)
 }
+
+func (c *EndpointConfig) mostInFlight() int { return max(c.MaxInFlight, c.GrowInFlightTo) }
 
 // key drops the line break that ends a key read from a file.
 func (c *EndpointConfig) key() string { return strings.TrimSpace(string(c.APIKey)) }

@@ -24,7 +24,7 @@ const (
 
 // gate decides when a call may go out to an endpoint.
 type gate struct {
-	slots   chan struct{}
+	window  *window
 	limiter *rate.Limiter // nil without a rate limit
 	report  func(pause error)
 
@@ -37,7 +37,7 @@ type gate struct {
 }
 
 func newGate(cfg EndpointConfig, report func(error)) *gate {
-	g := &gate{slots: make(chan struct{}, cfg.MaxInFlight), report: report}
+	g := &gate{window: newWindow(cfg), report: report}
 	if cfg.RequestsPerMinute > 0 {
 		g.limiter = rate.NewLimiter(rate.Limit(cfg.RequestsPerMinute/60), 1)
 	}
@@ -50,13 +50,13 @@ func (g *gate) enter(ctx context.Context, payer Payer, most genai.Usage) (leave 
 	if err := g.closed(); err != nil {
 		return nil, err
 	}
-	slotted := g.takeSlot(ctx)
+	slotted := g.window.take(ctx)
 	if !slotted {
 		return nil, ctx.Err()
 	}
 	defer func() {
 		if leave == nil && slotted {
-			<-g.slots
+			g.window.free()
 		}
 	}()
 	for {
@@ -65,10 +65,10 @@ func (g *gate) enter(ctx context.Context, payer Payer, most genai.Usage) (leave 
 		}
 		asked := time.Now()
 		// A call that waits for its agent's share must not keep another agent's from going out.
-		lend := time.AfterFunc(slotPatience, func() { <-g.slots })
+		lend := time.AfterFunc(slotPatience, g.window.free)
 		settle, err := payer.Reserve(ctx, most)
 		if slotted = lend.Stop(); !slotted && err == nil {
-			if slotted = g.takeSlot(ctx); !slotted {
+			if slotted = g.window.take(ctx); !slotted {
 				settle(genai.Usage{})
 				err = ctx.Err()
 			}
@@ -77,18 +77,9 @@ func (g *gate) enter(ctx context.Context, payer Payer, most genai.Usage) (leave 
 			return nil, err
 		}
 		if g.pass(time.Since(asked)) {
-			return func(spent genai.Usage) { settle(spent); <-g.slots }, nil
+			return func(spent genai.Usage) { settle(spent); g.window.free() }, nil
 		}
 		settle(genai.Usage{})
-	}
-}
-
-func (g *gate) takeSlot(ctx context.Context) bool {
-	select {
-	case g.slots <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 
