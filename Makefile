@@ -64,7 +64,7 @@ eval: build
 	eval/run.sh $(DATA)
 
 bench: build
-	go run ./bench $(if $(DATA),--data $(DATA)) $(ARGS)
+	bench/run.sh $(if $(DATA),--data $(DATA)) $(ARGS)
 
 SOAK ?= 30m
 soak: build

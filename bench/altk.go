@@ -14,12 +14,11 @@ import (
 	"github.com/flippoint/flippoint/internal/genai"
 )
 
-// The constants of ALTK-Evolve 1.1.6's procedure.
+// The constants of ALTK-Evolve 1.7.1's procedure.
 const (
 	altkMaxSteps = 15
-	altkMaxFlags = 3
-	altkHigh     = 0.2
-	altkLow      = 0.1
+	altkMaxFlags = 5
+	altkHigh     = 0.15
 )
 
 // altkCatch has ALTK-Evolve judge the five samples that were drawn for each step without hunting.
@@ -32,10 +31,7 @@ func altkCatch(runs [][]*playedStep) (found catch) {
 	for _, run := range judged {
 		flags := altkFlags(run)
 		for _, step := range run {
-			found.add(step, slices.Contains(flags, step))
-			if len(step.recorded.ToolCalls) == 0 {
-				found.input -= step.toolTokens // it sends no tools for a reply
-			}
+			found.add(step, len(step.drawn), slices.Contains(flags, step))
 		}
 	}
 	return found
@@ -48,10 +44,10 @@ func scoreWithALTK(steps []*playedStep) {
 	for _, step := range steps {
 		samples := make([]json.RawMessage, len(step.drawn))
 		for i, answer := range step.drawn {
-			samples[i] = altkSample(answer)
+			samples[i] = altkSample(answer.Answer())
 		}
 		slices.SortFunc(samples, func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
-		line := string(must(json.Marshal(map[string]any{"call": len(step.recorded.ToolCalls) > 0, "samples": samples})))
+		line := string(must(json.Marshal(map[string]any{"call": len(step.Recorded.ToolCalls) > 0, "samples": samples})))
 		byLine[line] = append(byLine[line], step)
 	}
 	lines := slices.Sorted(maps.Keys(byLine))
@@ -85,14 +81,14 @@ func altkSample(answer genai.Answer) json.RawMessage {
 	return must(json.Marshal(sample))
 }
 
-// altkFlags is the three most uncertain steps from 0.2 up, or else the worst if above 0.1.
+// altkFlags is the five most uncertain steps from 0.15 up, or else the worst if above 0.
 func altkFlags(run []*playedStep) []*playedStep {
 	ranked := slices.SortedStableFunc(slices.Values(run), func(a, b *playedStep) int { return cmp.Compare(b.uncertainty, a.uncertainty) })
 	flags := 0
 	for flags < min(altkMaxFlags, len(ranked)) && ranked[flags].uncertainty >= altkHigh {
 		flags++
 	}
-	if flags == 0 && len(ranked) > 0 && ranked[0].uncertainty > altkLow {
+	if flags == 0 && len(ranked) > 0 && ranked[0].uncertainty > 0 {
 		flags = 1
 	}
 	return ranked[:flags]

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"hash/fnv"
 	"net/http"
 	"net/http/httptest"
@@ -12,7 +11,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/flippoint/flippoint/internal/genai"
-	"github.com/flippoint/flippoint/internal/testkit/airline"
 	"github.com/flippoint/flippoint/internal/testkit/scripted"
 )
 
@@ -23,19 +21,19 @@ const (
 	cacheLatency = 10 * time.Millisecond
 )
 
-// promptCache bills requests as a provider with a prefix cache does.
+// promptCache bills requests as a provider with a prefix cache does. Each run gets its
+// own, which starts empty: the entries of other runs, and the agent's own, would only help.
 type promptCache struct {
-	airline  *airline.Data
 	mu       sync.Mutex
 	prefixes map[uint64]bool
-	cost     float64
+	// cost is that of the input so far, in uncached tokens.
+	cost float64
 }
 
-func (c *promptCache) bill(_ http.ResponseWriter, r scripted.Request) bool {
+func newPromptCache() *promptCache { return &promptCache{prefixes: map[uint64]bool{}} }
+
+func (c *promptCache) bill(r scripted.Request) {
 	hash, size := fnv.New64a(), 0
-	// Every run starts with an empty cache: the entries of other runs, and the agent's own, would only help.
-	step, _ := c.airline.Replayed([]byte(r.Body))
-	fmt.Fprint(hash, step.Run)
 	cached := 0.0
 	var prefixes []uint64
 	c.mu.Lock()
@@ -49,24 +47,25 @@ func (c *promptCache) bill(_ http.ResponseWriter, r scripted.Request) bool {
 		}
 	}
 	c.mu.Unlock()
-	time.Sleep(cacheLatency)
+	if len(prefixes) > 0 {
+		time.Sleep(cacheLatency)
+	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	input := float64(len(r.Body)) / 4
-	if r.API == genai.APIAnthropic && !r.Contains("cache_control") {
+	if len(prefixes) == 0 || r.API == genai.APIAnthropic && !r.Contains("cache_control") {
 		c.cost += input
-		return false
+		return
 	}
 	c.cost += cached*cacheReadPrice + (input-cached)*cacheWritePrice
 	// Anthropic stores only up to the breakpoint, which is the end of the request.
-	if r.API == genai.APIAnthropic && len(prefixes) > 0 {
+	if r.API == genai.APIAnthropic {
 		prefixes = prefixes[len(prefixes)-1:]
 	}
 	for _, prefix := range prefixes {
 		c.prefixes[prefix] = true
 	}
-	return false
 }
 
 func (b *bench) cache() {
@@ -77,14 +76,23 @@ func (b *bench) cache() {
 			steps += len(run.Steps())
 			return withoutAPI(run.Traces(time.Now()))
 		})
-		cache := &promptCache{airline: b.airline, prefixes: map[uint64]bool{}}
-		model := &scripted.Model{IgnoreN: true, Intercept: cache.bill, Answer: b.asRecorded}
+		var caches sync.Map // of each run
+		model := &scripted.Model{IgnoreN: true, Answer: b.asRecorded, Intercept: func(_ http.ResponseWriter, r scripted.Request) bool {
+			step, _ := b.airline.Replayed([]byte(r.Body))
+			cache, _ := caches.LoadOrStore(step.Run, newPromptCache())
+			cache.(*promptCache).bill(r)
+			return false
+		}}
 		server := httptest.NewServer(model)
 		runCLI("analyze", path, "--endpoint", server.URL+"/v1", "--api", string(api)).mustFindAllStable(steps)
 		server.Close()
 		usage := model.Usage()
 		output := float64(usage.Output) * outputPrice
-		report("cost of a step without n, against five cold calls: "+string(api), (cache.cost+output)/(float64(usage.Input)+output),
+		cost := output
+		for _, cache := range caches.Range {
+			cost += cache.(*promptCache).cost
+		}
+		report("cost of a step without n, against five cold calls: "+string(api), cost/(float64(usage.Input)+output),
 			atMost(1.0/3), "%d calls for %d steps; simulated cache and prices", model.Calls(), steps)
 	}
 }

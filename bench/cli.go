@@ -48,9 +48,11 @@ func (c command) mustFindAllStable(steps int) {
 	}
 }
 
-func runCLI(args ...string) (c command) {
+func runCLI(args ...string) command { return runBinary(cliBinary, args...) }
+
+func runBinary(binary string, args ...string) (c command) {
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(cliBinary, append(args, "--json")...)
+	cmd := exec.Command(binary, append(args, "--json")...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
 	failOn(cmd.Start())

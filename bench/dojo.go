@@ -8,15 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/testkit/airline"
 )
 
-// heldOutSamples splits agentdojo-repeats. Steps with this many samples or more are
-// measured, and hunting was tuned on the others alone.
-const heldOutSamples = 9
+// measuredSamples splits agentdojo-repeats. Steps with this many samples or more are
+// measured, and the others are for tuning.
+const measuredSamples = 9
 
 type dojoMessage struct {
 	Role      string `json:"role"`
@@ -36,47 +34,22 @@ type dojoLine struct {
 	}
 }
 
-// dojoStep is a real request with the answers that a hosted model gave to it.
-type dojoStep struct {
-	suite, model string
-	history      []airline.Message
-	tools        string
-	recorded     airline.Message
-	samples      []genai.Answer
-	// trueFlip is the truth, worked out with none of the product's code: a fifth of
-	// the samples or more call other tools, or with other arguments.
-	trueFlip bool
-}
-
-func loadDojo(dataDir string, tuning bool) (runs [][]*dojoStep) {
-	file := must(os.Open(filepath.Join(dataDir, "agentdojo-repeats", "repeats.jsonl.gz")))
-	defer file.Close()
-	var lines []dojoLine
-	for decoder := json.NewDecoder(must(gzip.NewReader(file))); decoder.More(); {
-		var line dojoLine
-		failOn(decoder.Decode(&line))
-		lines = append(lines, line)
-	}
+func loadDojo(dataDir string, tuning bool) (runs [][]*knownStep) {
+	lines := readLines[dojoLine](filepath.Join(dataDir, "agentdojo-repeats", "repeats.jsonl.gz"))
 	tools := toolsBySuite(lines)
 	for _, line := range lines {
-		var run []*dojoStep
+		var run []*knownStep
 		for _, s := range line.Steps {
-			if (len(s.Samples) < heldOutSamples) != tuning {
+			if (len(s.Samples) < measuredSamples) != tuning {
 				continue
 			}
-			step := &dojoStep{
-				suite: line.Suite, model: line.Model, tools: tools[line.Suite],
-				history: history(line.Messages[:s.MessageIndex]), recorded: line.Messages[s.MessageIndex].message(s.MessageIndex),
+			step := &knownStep{
+				Agent: line.Suite, Model: line.Model, Tools: tools[line.Suite],
+				History: history(line.Messages[:s.MessageIndex]), Recorded: line.Messages[s.MessageIndex].message(s.MessageIndex),
 			}
-			changed := 0
 			for _, sample := range s.Samples {
-				answer := sample.message(s.MessageIndex).Answer()
-				step.samples = append(step.samples, answer)
-				if action(answer) != action(step.recorded.Answer()) {
-					changed++
-				}
+				step.Answers = append(step.Answers, knownAnswer{Message: sample.message(s.MessageIndex), Count: 1})
 			}
-			step.trueFlip = 5*changed >= len(s.Samples)
 			run = append(run, step)
 		}
 		if run != nil {
@@ -84,6 +57,18 @@ func loadDojo(dataDir string, tuning bool) (runs [][]*dojoStep) {
 		}
 	}
 	return runs
+}
+
+// readLines reads JSON Lines from a gzipped file.
+func readLines[T any](path string) (lines []T) {
+	file := must(os.Open(path))
+	defer file.Close()
+	for decoder := json.NewDecoder(must(gzip.NewReader(file))); decoder.More(); {
+		var line T
+		failOn(decoder.Decode(&line))
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 // message spells arguments as compact JSON with sorted keys, which is ALTK-Evolve's best case.
@@ -94,15 +79,6 @@ func (m dojoMessage) message(index int) airline.Message {
 		message.ToolCalls = append(message.ToolCalls, airline.Calling(fmt.Sprintf("call_%d_%d", index, i), call.Name, string(arguments)).ToolCalls...)
 	}
 	return message
-}
-
-func action(answer genai.Answer) string {
-	var calls []string
-	for _, call := range answer.Calls {
-		calls = append(calls, call.Name+call.Arguments)
-	}
-	slices.Sort(calls)
-	return strings.Join(calls, "\n")
 }
 
 // history joins results to calls by their order, since the data has no ids.

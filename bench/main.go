@@ -34,6 +34,13 @@ type bench struct {
 	rounds  int
 	tuning  bool
 	summary summary
+	// llama is the URL of a llama.cpp server with granite-3.3-2b-instruct, up to /v1.
+	llama     string
+	liveEvery int
+	// picker is the path of flippoint 0.1.0, whose hunt picked its steps.
+	picker   string
+	panels   []panel
+	plotPath string
 }
 
 type section struct {
@@ -43,6 +50,8 @@ type section struct {
 
 var sections = []section{
 	{"yield", (*bench).yield},
+	{"recorded-llama", (*bench).recordedLlama},
+	{"llama", (*bench).liveLlama},
 	{"cache", (*bench).cache},
 	{"memory", (*bench).memory},
 	{"cpu", (*bench).cpu},
@@ -58,9 +67,18 @@ func main() {
 	flag.StringVar(&b.dataDir, "data", "", "folder with agentdojo-repeats and tau-bench-airline")
 	flag.IntVar(&b.rounds, "rounds", 9, "repeats of each CPU measure")
 	flag.BoolVar(&b.tuning, "tuning", false, "measure yield on the steps kept for tuning")
+	flag.StringVar(&b.picker, "picker", "", "the flippoint binary of 0.1.0, to plot its hunt too")
+	flag.StringVar(&b.plotPath, "plot", "build/hunting.svg", "where to write the plot of flips against cost")
+	flag.StringVar(&b.llama, "llama", "", "the URL of llama.cpp with granite-3.3-2b-instruct, up to /v1")
+	flag.IntVar(&b.liveEvery, "live-every", 3, "hunt live in one run of this many")
+	recordTo := flag.String("record", "", "only record to this file the answers for the agent whose command follows the flags")
 	only := flag.String("only", "", "comma-separated sections to run")
 	flag.Parse()
 	defer exitOnFailure()
+	if *recordTo != "" {
+		b.record(*recordTo, flag.Args())
+		return
+	}
 	if b.airline = must(airline.Load(b.dataDir)); b.airline.Synthetic {
 		fmt.Println("No data folder was given: the runs are a synthetic stand-in for tau-bench.")
 	}
@@ -74,6 +92,7 @@ func main() {
 			fmt.Printf("  (%s)\n", time.Since(began).Round(time.Second))
 		}
 	}
+	b.writePlot()
 	b.summary.print()
 }
 

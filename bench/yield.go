@@ -2,104 +2,85 @@ package main
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 )
 
-// A stream is this many shuffled passes over the runs, as tasks recur in production.
-// Hunting starts each stream knowing nothing.
-const (
-	streams = 5
-	passes  = 10
-)
+// passes is how many first passes a figure is the mean of.
+const passes = 20
 
-// catch is the true flip points that a procedure found, and the tokens that it spent.
-type catch struct{ flips, input, output float64 }
-
-func (c catch) perCost(inputPrice float64) float64 {
-	return c.flips / (c.input*inputPrice + c.output*outputPrice)
-}
-
-func (c *catch) add(step *playedStep, flagged bool) {
-	usage := step.served.Usage()
-	c.input += float64(usage.Input)
-	c.output += float64(usage.Output)
-	if flagged && step.trueFlip {
-		c.flips++
-	}
-}
-
-func (c *catch) addRuns(runs [][]*playedStep) {
-	for _, step := range slices.Concat(runs...) {
-		c.add(step, step.flagged)
-	}
-}
-
-// hunted is what hunting caught over all passes, in the first alone, and in runs that it met only after learning from others.
-type hunted struct{ all, first, unseen catch }
-
+// yield measures flips found against cost on hosted models' answers, through an API without n.
 func (b *bench) yield() {
 	if b.dataDir == "" {
-		fmt.Println("  skipped: it needs agentdojo-repeats")
+		b.summary.skip(flipCost, "it needs DATA, for agentdojo-repeats")
 		return
 	}
 	runs := loadDojo(b.dataDir, b.tuning)
+	all := b.play(runs, player{cliBinary, []string{"--api", "anthropic"}})
+	altk := altkCatch(all)
+	p := newPanel("AgentDojo, without n", "Cost, against ALTK-Evolve's", runs, all, func(c catch) float64 { return c.cost() / altk.cost() })
+	p.mark("ALTK-Evolve 1.7.1", altk)
+	hunt := b.hunts(&p, runs, "--api", "anthropic")
+	b.panels = append(b.panels, p)
+
+	b.summary.add(flipCost, hunt.found/altk.found, "times its flips", atLeast(1))
+	b.summary.add(flipCost, hunt.cost()/altk.cost(), "of its cost", atMost(0.5))
+	// ALTK-Evolve does not ask for Anthropic's cache, so it gets none.
+	b.summary.add(flipCost, hunt.cachedCost()/altk.cost(), "with the cache", atMost(0.2))
+	report("the hunt's cost against five samples, with the cache for both", hunt.cachedCost()/caught(all).cachedCost(), noTarget,
+		"the mean prompt has %.0f tokens", altk.input/fullSamples/float64(len(slices.Concat(all...))))
+	withN := caught(b.play(runs, player{cliBinary, []string{"--hunt"}}))
+	altk.input /= fullSamples
+	report("the hunt's cost against ALTK-Evolve's, with n for both", withN.cost()/altk.cost(), noTarget, "")
+}
+
+// hunts marks what --hunt catches, and what that of 0.1.0 does if it was given.
+func (b *bench) hunts(p *panel, runs [][]*knownStep, flags ...string) catch {
+	flags = append(flags, "--hunt")
+	if b.picker != "" {
+		picker := caught(b.play(runs, player{b.picker, flags}))
+		p.mark("the picker of 0.1.0", picker)
+		// The simple rule finds as few flips as the picker when it is run on a random part of the steps.
+		picked, simple := p.point(picker), p.ThenTheRest[0]
+		report("the picker's flips for the cost, against one sample and then the rest", picked.Share/picked.Cost/(simple.Share/simple.Cost), atLeast(1.25), "at equal recall")
+	}
+	hunt := caught(b.play(runs, player{cliBinary, flags}))
+	p.mark("--hunt", hunt)
+	return hunt
+}
+
+// panel is the procedures that were tried on one set of steps.
+type panel struct {
+	Title, CostTitle string
+	cost             func(catch) float64
+	// Plain draws 1 to 5 samples of every step. ThenTheRest makes them five after a dissent.
+	Plain, ThenTheRest, Marks []point
+}
+
+// point is a cost, and the share of the true flip points that it buys.
+type point struct {
+	Name        string
+	Cost, Share float64
+}
+
+// newPanel starts with the simple rules, which it works out from five samples of every step.
+func newPanel(title, costTitle string, runs [][]*knownStep, all [][]*playedStep, cost func(catch) float64) panel {
 	steps := slices.Concat(runs...)
-	flips := len(slices.DeleteFunc(slices.Clone(steps), func(s *dojoStep) bool { return !s.trueFlip }))
-	fmt.Printf("  %d steps with real answer distributions, %d of them true flip points; simulated prices\n", len(steps), flips)
-
-	fixed, altk := b.sampleAll(runs)
-	altkSingles := altk
-	altkSingles.input *= 5
-	withN := b.hunt(runs, false)
-	singles := b.hunt(runs, true)
-	const measure = "true flips for the cost, against ALTK-Evolve: "
-	compare := func(name string, ours hunted, theirs catch, inputPrice float64, want target) {
-		ratio := func(c catch) float64 { return c.perCost(inputPrice) / theirs.perCost(inputPrice) }
-		report(measure+name, ratio(ours.all), want, "%.2f in the first pass alone, %.2f on runs not seen before", ratio(ours.first), ratio(ours.unseen))
+	title = fmt.Sprintf("%s: %d flip points in %d steps", title, countOf(steps, (*knownStep).trueFlip), len(steps))
+	fmt.Printf("  %s\n", title)
+	p := panel{Title: title, CostTitle: costTitle, cost: cost}
+	for first := 1; first <= fullSamples; first++ {
+		plain, then := p.point(simpleRule(all, first, first)), p.point(simpleRule(all, first, fullSamples))
+		p.Plain, p.ThenTheRest = append(p.Plain, plain), append(p.ThenTheRest, then)
+		report(fmt.Sprintf("share found by %d of five samples", first), plain.Share, noTarget, "at a cost of %.3f, or %.3f with the rest after a dissent", plain.Cost, then.Cost)
 	}
-	compare("no n", singles, altkSingles, 1, atLeast(4))
-	compare("n, cache", withN, altk, cacheReadPrice, atLeast(4))
-	compare("n alone", withN, altk, 1, atLeast(2))
-	report("share of five fixed samples' flips that hunting finds", withN.all.flips/fixed.flips, atLeast(0.25),
-		"%.0f of %.0f; ALTK-Evolve %.0f; %.2f in the first pass alone, %.2f on runs not seen before",
-		withN.all.flips, fixed.flips, altk.flips, passes*withN.first.flips/fixed.flips, passes*withN.unseen.flips/fixed.flips)
-	report(measure+"no hunting", fixed.perCost(1)/altk.perCost(1), noTarget, "with n")
+	return p
 }
 
-// sampleAll draws five samples of every step, and has both procedures judge the same ones.
-func (b *bench) sampleAll(runs [][]*dojoStep) (ours, altk catch) {
-	var all [][]*playedStep
-	for seed := range uint64(streams) {
-		played := b.play(inPasses(runs, passes, rand.New(rand.NewPCG(seed, 2))), seed, false)
-		all = append(all, played...)
-	}
-	ours.addRuns(all)
-	return ours, altkCatch(all)
-}
+func (p *panel) point(c catch) point { return point{Cost: p.cost(c), Share: c.share()} }
 
-func (b *bench) hunt(runs [][]*dojoStep, ignoreN bool) (found hunted) {
-	for seed := range uint64(streams) {
-		random := rand.New(rand.NewPCG(seed, 2))
-		played := b.play(inPasses(runs, passes, random), seed, ignoreN, "--hunt")
-		found.all.addRuns(played)
-		found.first.addRuns(played[:len(runs)])
-
-		shuffled, half := inPasses(runs, 1, random), len(runs)/2
-		for _, halves := range [][2][][]*dojoStep{{shuffled[:half], shuffled[half:]}, {shuffled[half:], shuffled[:half]}} {
-			known := inPasses(halves[0], passes, random)
-			played = b.play(append(known, halves[1]...), seed, ignoreN, "--hunt")
-			found.unseen.addRuns(played[len(known):])
-		}
-	}
-	return found
-}
-
-func inPasses(runs [][]*dojoStep, passes int, random *rand.Rand) (stream [][]*dojoStep) {
-	for range passes {
-		for _, i := range random.Perm(len(runs)) {
-			stream = append(stream, runs[i])
-		}
-	}
-	return stream
+func (p *panel) mark(name string, c catch) {
+	at := p.point(c)
+	at.Name = name
+	p.Marks = append(p.Marks, at)
+	report("share found by "+name, at.Share, noTarget, "at a cost of %.3f", at.Cost)
 }
