@@ -1,5 +1,5 @@
 # `make gateway` builds this for config/replicas/load-balancing-gateway.yaml. otelcol-contrib does as well.
-# load_balancing brings in the Kubernetes and AWS clients, which the analysers can do without.
+# load_balancing brings in the Kubernetes and AWS clients, which the replicas can do without.
 dist:
   name: otelcol-gateway
   description: OpenTelemetry Collector that routes by trace id

@@ -1,4 +1,4 @@
-# Values for the OpenTelemetry project's opentelemetry-collector chart: one analyser, which runs
+# Values for the OpenTelemetry project's opentelemetry-collector chart: one replica, which runs
 # the config/collector.yaml that deploy/Dockerfile puts in the image. docs/install.md has the commands.
 mode: statefulset # its volume keeps the budget and the queue across restarts
 replicaCount: 1 # more need a gateway and PostgreSQL: see docs/replicas.md

@@ -72,3 +72,21 @@ func TestDocsLinkCheckFindsBrokenLinks(t *testing.T) {
 	require.Len(t, links, 5)
 	assert.Equal(t, []string{"#gone", "gone.png"}, slices.DeleteFunc(links, func(link string) bool { return follow(page, link) == nil }))
 }
+
+// Names keep their spelling: a package's, a key's, and the released kafka-analyser.yaml and FLIPPOINT_ANALYSERS.
+var strayWord = regexp.MustCompile(`(?im)(^|[ "])(instrumentation|analy[sz]er)s?([ ,;:"]|\.?$|\. )`)
+
+func TestUsersReadTheGlossarysWords(t *testing.T) {
+	for _, ending := range []string{".md", ".yaml", ".html", ".go"} {
+		for _, name := range repoFiles(t, ending) {
+			if strings.Contains(name, "testdata/") || strings.HasSuffix(name, "_test.go") {
+				continue
+			}
+			text := strings.Replace(readFile(t, inRepo(t, name)), "often called an instrumentation", "", 1)
+			if ending == ".go" {
+				text = strings.Join(regexp.MustCompile(`"[^"\n]*"`).FindAllString(text, -1), "\n")
+			}
+			assert.Empty(t, strayWord.FindString(text), "%s: say emitter, or replica", name)
+		}
+	}
+}

@@ -1,4 +1,4 @@
-# Turns config/collector.yaml into one of several analysers that read from Kafka:
+# Turns config/collector.yaml into one of several replicas that read from Kafka:
 #
 #   otelcol-flippoint --config config/collector.yaml --config config/replicas/kafka-analyser.yaml
 receivers:

@@ -1,4 +1,4 @@
-# Copies spans and logs to several analysers, each running config/collector.yaml, by trace id.
+# Copies spans and logs to several replicas, each running config/collector.yaml, by trace id.
 # Run it with otelcol-contrib, or with the bin/otelcol-gateway of `make gateway`.
 receivers:
   otlp:
@@ -22,17 +22,17 @@ exporters:
   debug: # put your own backend in its place
   load_balancing:
     # `routing_key: traceID` will do only when all content is on spans. It hashes a span's
-    # id as bytes and a log's as text, which sends them to different analysers.
+    # id as bytes and a log's as text, which sends them to different replicas.
     routing_key: attributes
     routing_attributes: [flippoint.route]
     resolver:
       static:
-        hostnames: ${env:FLIPPOINT_ANALYSERS} # such as [analyser-0:4317, analyser-1:4317, analyser-2:4317]
+        hostnames: ${env:FLIPPOINT_ANALYSERS} # such as [replica-0:4317, replica-1:4317, replica-2:4317]
     protocol:
       otlp:
         tls: {insecure: true} # prompts cross this link: set up TLS unless the network does
         timeout: 30s
-        sending_queue: # one for each analyser
+        sending_queue: # one for each replica
           sizer: bytes
           queue_size: 134217728
           num_consumers: 1 # keeps a root span behind its children

@@ -74,7 +74,7 @@ func printAdvice(w io.Writer, agent *Agent) {
 	}
 	if agent.WithoutTemperature > 0 {
 		fmt.Fprintf(w, "  %s without a recorded temperature\n", console.Count(agent.WithoutTemperature, "step"))
-		fmt.Fprintln(w, "    Some instrumentations drop a temperature of 0. If the agent sets one, give it with --temperature.")
+		fmt.Fprintln(w, "    Some emitters drop a temperature of 0. If the agent sets one, give it with --temperature.")
 	}
 	if agent.WithoutStop > 0 {
 		fmt.Fprintf(w, "  %s without recorded stop sequences\n", console.Count(agent.WithoutStop, "step"))

@@ -117,4 +117,4 @@ func WithFix(err error) error {
 }
 
 // NoSteps is the whole report on an export that holds no step.
-const NoSteps = "No model calls were found. flippoint needs the spans of a GenAI instrumentation; docs/emitters.md lists them."
+const NoSteps = "No model calls were found. flippoint needs the spans of a GenAI emitter; docs/emitters.md lists them."
