@@ -63,7 +63,7 @@ func (b *bench) liveLlama() {
 	var cleared [][]*knownStep
 	for i, result := range analyze(runs, "--hunt") {
 		hunt.add(steps[i], result)
-		if result.Get("skip_reason").Exists() {
+		if result.Get("skip_reason").Str != "" {
 			cleared = append(cleared, steps[i:i+1])
 		}
 	}

@@ -39,9 +39,10 @@ func (b *bench) hunts(p *panel, runs [][]*knownStep, flags ...string) catch {
 	if b.picker != "" {
 		picker := caught(b.play(runs, player{b.picker, flags}))
 		p.mark("the picker of 0.1.0", picker)
-		// The simple rule finds as few flips as the picker when it is run on a random part of the steps.
-		picked, simple := p.point(picker), p.ThenTheRest[0]
-		report("the picker's flips for the cost, against one sample and then the rest", picked.Share/picked.Cost/(simple.Share/simple.Cost), atLeast(1.25), "at equal recall")
+		// A simple rule finds as few flips as the picker when it is run on a random part of the steps.
+		against := func(simple point) float64 { return picker.share() / p.cost(picker) / (simple.Share / simple.Cost) }
+		report("the picker's flips for the cost, against one sample and then the rest", against(p.ThenTheRest[0]), atLeast(1.25),
+			"at equal recall; %.2f against one sample alone", against(p.Plain[0]))
 	}
 	hunt := caught(b.play(runs, player{cliBinary, flags}))
 	p.mark("--hunt", hunt)
