@@ -62,40 +62,54 @@ func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
 
 type group struct{ service, agent, class string }
 
+// members is the tasks of a group.
+type members struct {
+	tasks             []stats.Task
+	trials, sharingID int
+}
+
 // groupTasks puts each task under its class, and under its agent overall.
-func groupTasks(tasks []record.Task) (ranked []group, members map[group][]record.Task) {
-	members, trials := map[group][]record.Task{}, map[group]int{}
+func groupTasks(tasks []record.Task) (ranked []group, groups map[group]*members) {
+	groups = map[group]*members{}
 	for _, task := range record.JoinTasks(tasks) {
 		for _, class := range slices.Compact([]string{allClasses, label(cmp.Or(task.Class, noClass))}) {
 			g := group{label(task.Service), label(task.Agent), class}
-			members[g] = append(members[g], task)
-			trials[g] += task.Trials
+			its := groups[g]
+			if its == nil {
+				its = &members{}
+				groups[g] = its
+			}
+			if its.tasks, its.trials = append(its.tasks, task.Task), its.trials+task.Trials; task.SharedID {
+				its.sharingID++
+			}
 		}
 	}
 	// An agent whose tasks have no class needs no second set of series.
-	maps.DeleteFunc(members, func(g group, _ []record.Task) bool {
-		return g.class == noClass && trials[g] == trials[group{g.service, g.agent, allClasses}]
+	maps.DeleteFunc(groups, func(g group, its *members) bool {
+		return g.class == noClass && its.trials == groups[group{g.service, g.agent, allClasses}].trials
 	})
-	return slices.SortedFunc(maps.Keys(members), func(a, b group) int {
-		return cmp.Or(trials[b]-trials[a], strings.Compare(a.class, b.class), strings.Compare(a.service, b.service), strings.Compare(a.agent, b.agent))
-	}), members
+	return slices.SortedFunc(maps.Keys(groups), func(a, b group) int {
+		return cmp.Or(groups[b].trials-groups[a].trials, strings.Compare(a.class, b.class), strings.Compare(a.service, b.service), strings.Compare(a.agent, b.agent))
+	}), groups
 }
 
 func label(text string) string {
+	if len(text) <= maxLabelRunes {
+		return text
+	}
 	runes := []rune(text)
 	return string(runes[:min(len(runes), maxLabelRunes)])
 }
 
 func passKFamilies(tasks []record.Task, ks []int) []*dto.MetricFamily {
 	var out gauges
-	ranked, members := groupTasks(tasks)
+	ranked, groups := groupTasks(tasks)
 	out.set("consistency_pass_k_groups_dropped", "Agents and classes that have no series, for want of room.", float64(max(0, len(ranked)-maxGroups)))
 	for _, g := range ranked[:min(len(ranked), maxGroups)] {
-		tasks, shared := record.Counts(members[g]), record.SharingAnID(members[g])
 		for _, k := range slices.Compact(slices.Sorted(slices.Values(ks))) {
 			out.labels = []string{"service", g.service, "agent", g.agent, "class", g.class, "k", strconv.Itoa(k)}
-			out.reliability(stats.PassK(tasks, k))
-			out.set("consistency_pass_k_tasks_sharing_id", "Tasks whose id the service also has under another agent or class.", float64(shared))
+			out.reliability(stats.PassK(groups[g].tasks, k))
+			out.set("consistency_pass_k_tasks_sharing_id", "Tasks whose id the service also has under another agent or class.", float64(groups[g].sharingID))
 		}
 	}
 	return out.families

@@ -77,10 +77,27 @@ func (c Clusters) Text() string {
 	return string(text)
 }
 
-// Scan implements sql.Scanner, for what Text wrote. A month's texts have half a million entries, so it adds in an array.
+// Scan implements sql.Scanner, for what Text wrote.
 func (c *Clusters) Scan(src any) error {
 	text, _ := src.(string)
+	if *c = nil; len(text) < slots {
+		return readEntries(text, c.Add)
+	}
+	// A month's texts have half a million entries, which add up far sooner in an array.
 	var sums [slots]tally
+	err := readEntries(text, func(slot int, steps, flips int64) {
+		sums[slot] = tally{sums[slot].steps + steps, sums[slot].flips + flips}
+	})
+	*c = make(Clusters, min(slots, len(text)/8))
+	for slot, sum := range &sums {
+		if sum.steps > 0 {
+			(*c)[slot] = sum
+		}
+	}
+	return err
+}
+
+func readEntries(text string, add func(slot int, steps, flips int64)) error {
 	var entry [3]int64
 	field := 0
 	for i := range len(text) {
@@ -92,17 +109,8 @@ func (c *Clusters) Scan(src any) error {
 		case field < 2:
 			field++
 		default:
-			sum := &sums[entry[0]]
-			sum.steps, sum.flips = sum.steps+entry[1], sum.flips+entry[2]
+			add(int(entry[0]), entry[1], entry[2])
 			entry, field = [3]int64{}, 0
-		}
-	}
-	if *c = nil; text != "" {
-		*c = make(Clusters, min(slots, len(text)/8))
-	}
-	for slot, sum := range &sums {
-		if sum.steps > 0 {
-			(*c)[slot] = sum
 		}
 	}
 	return nil

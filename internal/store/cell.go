@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/flippoint/flippoint/internal/record"
 	"github.com/flippoint/flippoint/internal/stats"
 )
@@ -95,12 +97,19 @@ func (s *Sums) add(o Sums, sign int64) {
 	s.Clusters.Merge(o.Clusters, sign)
 }
 
-// GroupBy adds up the cells that share a name.
+// GroupBy adds up the cells that share a name. A group of one cell shares its Clusters.
 func GroupBy[Name comparable](cells []Cell, name func(*Cell) Name) map[Name]Sums {
-	groups := map[Name]Sums{}
+	groups, copied := make(map[Name]Sums, len(cells)), map[Name]bool{}
 	for i := range cells {
 		key := name(&cells[i])
-		sums := groups[key]
+		sums, begun := groups[key]
+		if !begun {
+			groups[key] = cells[i].Sums
+			continue
+		}
+		if !copied[key] {
+			sums.Clusters, copied[key] = maps.Clone(sums.Clusters), true
+		}
 		sums.Add(cells[i].Sums)
 		groups[key] = sums
 	}
@@ -123,8 +132,11 @@ func DecisionValue(d record.Decision) string {
 
 // Decision is that of a key under ByDecision or Hunted.
 func (k Key) Decision() record.Decision {
-	var parts [4]string
-	_ = json.Unmarshal([]byte(k.Value), &parts) // DecisionValue wrote it
+	parts := make([]string, 0, 4)
+	for _, part := range gjson.Parse(k.Value).ForEach {
+		parts = append(parts, part.Str)
+	}
+	parts = parts[:4] // DecisionValue wrote as many
 	return record.Decision{Took: parts[0], Rival: parts[1], Class: parts[2], Paths: parts[3]}
 }
 

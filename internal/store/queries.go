@@ -7,18 +7,18 @@ import (
 	"time"
 
 	"github.com/flippoint/flippoint/internal/record"
+	"github.com/flippoint/flippoint/internal/stats"
 )
 
 // These are the queries behind the page's views. A record that was delivered twice counts once in each.
 
 // The queries of a selection share the arguments $1 to $9.
 const (
-	// The sum keeps SQLite from using the list as an index, key by key, where one pass is quicker.
-	selected = `facet = $1 AND key_id + 0 IN (SELECT id FROM flippoint_keys WHERE facet = $1
-		AND $4 IN ('', service) AND $5 IN ('', agent) AND $6 IN ('', version) AND $7 IN ('', model) AND ($8 IN ('', value) OR $9 = value))`
-	sumsOfCells = `sum(steps) AS steps, sum(flips) AS flips, sum(reworded) AS reworded, sum(drifted) AS drifted, sum(skipped) AS skipped,
-		string_agg(clusters, '') AS clusters
-		FROM flippoint_cells WHERE ` + selected + ` AND bucket >= $2 AND bucket < $3 AND grain = $10`
+	selectedKeys = `FROM flippoint_keys WHERE facet = $1
+		AND $4 IN ('', service) AND $5 IN ('', agent) AND $6 IN ('', version) AND $7 IN ('', model) AND ($8 IN ('', value) OR $9 = value)`
+	// Without a filter no key is looked up. The sum keeps SQLite from using the list as an index, key by key, where one pass is quicker.
+	selected      = `facet = $1 AND ($4 || $5 || $6 || $7 || $8 = '' OR key_id + 0 IN (SELECT id ` + selectedKeys + `))`
+	selectedCells = `FROM flippoint_cells WHERE ` + selected + ` AND bucket >= $2 AND bucket < $3 AND grain = $10`
 )
 
 func selectionArgs(s Selection, more ...any) []any {
@@ -47,7 +47,7 @@ func (s *Store) Extent(ctx context.Context) (first, last time.Time, err error) {
 	return timeOf(extent[0].Int64), timeOf(extent[1].Int64), nil
 }
 
-// Totals adds up the selected cells over time, in any order. A key may come more than once.
+// Totals adds up the selected cells over time, one for each key, in any order.
 // The window is widened to the finest grain. Whole days are read as days, so a long window
 // costs little more than a short one.
 func (s *Store) Totals(ctx context.Context, of Selection) ([]Cell, error) {
@@ -55,19 +55,48 @@ func (s *Store) Totals(ctx context.Context, of Selection) ([]Cell, error) {
 	return s.totals(ctx, cover(of, len(Grains)-1)...)
 }
 
+// keySums has its clusters as text, since many joined texts are read far sooner than each alone.
+type keySums struct {
+	Sums
+	clusters []byte
+}
+
+// totals takes parts that differ only in time. It adds in Go, since SQLite would sort the cells to group them, which takes longer than reading them.
 func (s *Store) totals(ctx context.Context, parts ...CellQuery) ([]Cell, error) {
 	return query(ctx, s, func(t *tx) (cells []Cell, err error) {
+		var id int64
+		var row Sums
+		var clusters string
+		byKey := map[int64]*keySums{}
 		for _, q := range parts {
-			c := Cell{Key: Key{Facet: q.Facet}}
-			if err := t.each(`SELECT service, agent, version, model, k, value, sums.*
-				FROM (SELECT key_id, `+sumsOfCells+` GROUP BY key_id) sums JOIN flippoint_keys ON id = key_id`,
-				selectionArgs(q.Selection, seconds(q.Grain)),
-				followedBySums(&c.Sums, &c.Service, &c.Agent, &c.Version, &c.Model, &c.K, &c.Value, new(int64)),
-				func() { cells = append(cells, c) }); err != nil {
+			if err := t.each(`SELECT key_id, steps, flips, reworded, drifted, skipped, clusters `+selectedCells, selectionArgs(q.Selection, seconds(q.Grain)),
+				[]any{&id, &row.Steps, &row.Flips, &row.Reworded, &row.Drifted, &row.Skipped, &clusters}, func() {
+					total := byKey[id]
+					if total == nil {
+						total = &keySums{}
+						byKey[id] = total
+					}
+					total.Add(row)
+					total.clusters = append(total.clusters, clusters...)
+				}); err != nil {
 				return nil, err
 			}
 		}
-		return cells, nil
+		if len(byKey) == 0 {
+			return nil, nil
+		}
+		cells = make([]Cell, 0, len(byKey))
+		key := Key{Facet: parts[0].Facet}
+		var damaged error
+		// PostgreSQL must be told the type of the times, which no key has.
+		err = t.each(`SELECT id, service, agent, version, model, k, value `+selectedKeys+` AND CAST($2 AS BIGINT) < $3`, selectionArgs(parts[0].Selection),
+			[]any{&id, &key.Service, &key.Agent, &key.Version, &key.Model, &key.K, &key.Value}, func() {
+				if total := byKey[id]; total != nil {
+					damaged = cmp.Or(damaged, total.Clusters.Scan(string(total.clusters)))
+					cells = append(cells, Cell{Key: key, Sums: total.Sums})
+				}
+			})
+		return cells, cmp.Or(err, damaged)
 	})
 }
 
@@ -76,7 +105,8 @@ func (s *Store) Series(ctx context.Context, q CellQuery) ([]Cell, error) {
 	return query(ctx, s, func(t *tx) (cells []Cell, err error) {
 		var bucket int64
 		var sums Sums
-		err = t.each(`SELECT bucket, `+sumsOfCells+` GROUP BY bucket ORDER BY bucket`,
+		err = t.each(`SELECT bucket, sum(steps), sum(flips), sum(reworded), sum(drifted), sum(skipped), string_agg(clusters, '') `+
+			selectedCells+` GROUP BY bucket ORDER BY bucket`,
 			selectionArgs(q.Selection, seconds(q.Grain)), followedBySums(&sums, &bucket),
 			func() { cells = append(cells, Cell{Time: timeOf(bucket), Sums: sums}) })
 		return cells, err
@@ -84,27 +114,42 @@ func (s *Store) Series(ctx context.Context, q CellQuery) ([]Cell, error) {
 }
 
 // Tasks adds up the graded trials whose merged Time is in the window, in any order. A task with only
-// ungraded ones comes with no trials.
+// ungraded ones comes with no trials, and one that was tried under several versions or models comes once for each.
 // Whole days come from the rollup, and the two ends from the trials.
 func (s *Store) Tasks(ctx context.Context, scope Scope, window Window) ([]record.Task, error) {
 	days := Window{From: ceil(window.From, day), To: window.To.Truncate(day)}
 	if !days.From.Before(days.To) {
 		days = Window{From: window.To, To: window.To}
 	}
-	return query(ctx, s, func(t *tx) (tasks []record.Task, err error) {
+	edges := []any{window.From.UnixMicro(), days.From.UnixMicro(), days.To.UnixMicro(), window.To.UnixMicro()}
+	if window == Always {
+		edges = []any{int64(allDays), int64(allDays), int64(allDays + 1), int64(allDays + 1)}
+	}
+	return query(ctx, s, func(t *tx) ([]record.Task, error) {
+		// As in totals, adding in Go spares SQLite a sort.
+		var key int64
 		var task record.Task
-		// Without the CASE, PostgreSQL may expect one task to match, and read all the sums again for each.
-		err = t.each(`SELECT service, agent, class, task_id, sum(trials), sum(successes), sum(tokens)
-			FROM (SELECT task_key, sum(trials) AS trials, sum(successes) AS successes, sum(tokens) AS tokens FROM (
-				SELECT task_key, trials, successes, tokens FROM flippoint_task_days WHERE day >= $2 AND day < $3
-				UNION ALL SELECT task_key, graded, successes, tokens FROM flippoint_trials WHERE task_key IS NOT NULL AND tried_at >= $1 AND tried_at < $2
-				UNION ALL SELECT task_key, graded, successes, tokens FROM flippoint_trials WHERE task_key IS NOT NULL AND tried_at >= $3 AND tried_at < $4
-			) parts GROUP BY task_key) sums JOIN flippoint_tasks ON id = task_key
-			WHERE CASE WHEN $5 IN ('', service) AND $6 IN ('', agent) AND $7 IN ('', version) AND $8 IN ('', model) THEN 1 END IS NOT NULL
-			GROUP BY service, agent, class, task_id`,
-			[]any{window.From.UnixMicro(), days.From.UnixMicro(), days.To.UnixMicro(), window.To.UnixMicro(), scope.Service, scope.Agent, scope.Version, scope.Model},
-			[]any{&task.Service, &task.Agent, &task.Class, &task.ID, &task.Trials, &task.Successes, &task.Tokens},
-			func() { tasks = append(tasks, task) })
+		byKey := map[int64]stats.Task{}
+		if err := t.each(`SELECT task_key, trials, successes, tokens FROM flippoint_task_days WHERE day >= $2 AND day < $3
+			UNION ALL SELECT task_key, graded, successes, tokens FROM flippoint_trials WHERE task_key IS NOT NULL AND tried_at >= $1 AND tried_at < $2
+			UNION ALL SELECT task_key, graded, successes, tokens FROM flippoint_trials WHERE task_key IS NOT NULL AND tried_at >= $3 AND tried_at < $4`,
+			edges, []any{&key, &task.Trials, &task.Successes, &task.Tokens}, func() {
+				task.Add(byKey[key])
+				byKey[key] = task.Task
+			}); err != nil {
+			return nil, err
+		}
+		tasks := make([]record.Task, 0, len(byKey))
+		var id string
+		err := t.each(`SELECT id, service, agent, class, task_id FROM flippoint_tasks
+			WHERE $1 IN ('', service) AND $2 IN ('', agent) AND $3 IN ('', version) AND $4 IN ('', model)`,
+			[]any{scope.Service, scope.Agent, scope.Version, scope.Model}, []any{&key, &task.Service, &task.Agent, &task.Class, &id}, func() {
+				if counts, tried := byKey[key]; tried {
+					task.Task = counts
+					task.ID = id
+					tasks = append(tasks, task)
+				}
+			})
 		return tasks, err
 	})
 }

@@ -32,6 +32,9 @@ type cellRow struct {
 
 type taskDay struct{ day, taskKey int64 }
 
+// allDays is the day of a task's sums over all time, which every scrape of /metrics reads. It lies before any window.
+const allDays = -1 << 62
+
 // taskSums counts ungraded trials too, which keep a task listed.
 type taskSums struct {
 	stats.Task
@@ -89,13 +92,15 @@ func (p pendingRollups) countTrial(trial *record.Trial, sign int) {
 	if !trial.OfOneTask() {
 		return
 	}
-	row, counts := taskDay{trial.Time.Truncate(day).UnixMicro(), taskKey(trial)}, record.CountsOf(trial)
-	total := p.taskDays[row]
-	total.Trials += sign * counts.Trials
-	total.Successes += sign * counts.Successes
-	total.Tokens += int64(sign) * counts.Tokens
-	total.ungraded += sign * (1 - counts.Trials)
-	p.taskDays[row] = total
+	key, counts := taskKey(trial), record.CountsOf(trial)
+	for _, row := range []taskDay{{trial.Time.Truncate(day).UnixMicro(), key}, {allDays, key}} {
+		total := p.taskDays[row]
+		total.Trials += sign * counts.Trials
+		total.Successes += sign * counts.Successes
+		total.Tokens += int64(sign) * counts.Tokens
+		total.ungraded += sign * (1 - counts.Trials)
+		p.taskDays[row] = total
+	}
 }
 
 func (t *tx) flushRollups() error {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/flippoint/flippoint/internal/stats"
 	"github.com/flippoint/flippoint/internal/store"
 )
@@ -79,15 +81,16 @@ func (s *screen) totals(ctx context.Context) (p periods, err error) {
 	return p, err
 }
 
-// periods splits the totals, all, by a facet.
+// periods splits the totals, all, by a facet. It reads the two at once.
 func (s *screen) periods(ctx context.Context, of store.Selection, all periods) (p periods, err error) {
-	if p.now, err = s.db.Totals(ctx, of); err != nil {
-		return p, err
-	}
+	past := of
 	if all.borrows {
-		of.Version, of.Model = "", ""
+		past.Version, past.Model = "", ""
 	}
-	if p.before, err = s.baseline(ctx, of, all.now); all.borrows {
+	var reads errgroup.Group
+	reads.Go(func() (err error) { p.now, err = s.db.Totals(ctx, of); return err })
+	reads.Go(func() (err error) { p.before, err = s.baseline(ctx, past, all.now); return err })
+	if err = reads.Wait(); all.borrows {
 		p.before = sharing(p.before, all.now, agentOf)
 	}
 	return p, err
@@ -145,23 +148,34 @@ type table struct {
 	More int
 }
 
+func everyRow(store.Sums) bool { return true }
+
 // ranked puts first what rose, by its excess, and then the rest by their flips.
 // agents is the cells of whole runs, which give a new row its baseline.
-func (p periods) ranked(limit int, by func(*store.Cell) store.Key, agents periods) table {
+func (p periods) ranked(limit int, by func(*store.Cell) store.Key, agents periods, listed func(store.Sums) bool) table {
 	before, usual := store.GroupBy(p.before, by), store.GroupBy(agents.before, agentOf)
-	var rows []row
+	var rows []*row
 	for key, now := range store.GroupBy(p.now, by) {
+		if !listed(now) {
+			continue
+		}
 		baseline := before[key]
-		if baseline.Steps == 0 {
+		isNew := baseline.Steps == 0
+		if isNew {
 			baseline = usual[agentOf(&store.Cell{Key: key})]
 		}
-		rows = append(rows, row{Key: key, rate: rateOf(now, baseline), New: before[key].Steps == 0 && baseline.Steps > 0})
+		rows = append(rows, &row{Key: key, rate: rateOf(now, baseline), New: isNew && baseline.Steps > 0})
 	}
-	slices.SortFunc(rows, func(a, b row) int {
-		return cmp.Or(cmp.Compare(b.Excess(), a.Excess()), cmp.Compare(b.Flips, a.Flips), cmp.Compare(b.Steps, a.Steps),
-			slices.Compare([]string{a.Service, a.Agent, a.Value, a.Version, a.Model}, []string{b.Service, b.Agent, b.Value, b.Version, b.Model}), a.K-b.K)
+	slices.SortFunc(rows, func(a, b *row) int {
+		if order := cmp.Or(cmp.Compare(b.Excess(), a.Excess()), cmp.Compare(b.Flips, a.Flips), cmp.Compare(b.Steps, a.Steps)); order != 0 {
+			return order
+		}
+		return cmp.Or(slices.Compare([]string{a.Service, a.Agent, a.Value, a.Version, a.Model}, []string{b.Service, b.Agent, b.Value, b.Version, b.Model}), a.K-b.K)
 	})
-	t, scale := table{first(rows, limit), max(0, len(rows)-limit)}, 0.1
+	t, scale := table{More: max(0, len(rows)-limit)}, 0.1
+	for _, r := range first(rows, limit) {
+		t.Rows = append(t.Rows, *r)
+	}
 	for i := range t.Rows {
 		if r := &t.Rows[i]; r.Steps > 0 {
 			scale = max(scale, min(r.High, 2*r.Estimate.Value), r.Usual)

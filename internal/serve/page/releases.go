@@ -18,7 +18,7 @@ type versus struct {
 // releases lists every version and model of the agent, also where the filter picks one.
 // Each is held against the other with the most steps, which is what a canary runs beside.
 func (s *screen) releases(all periods) table {
-	t := all.everyRelease.ranked(shownAgents, func(c *store.Cell) store.Key { return store.Key{Origin: c.Origin} }, *all.everyRelease)
+	t := all.everyRelease.ranked(shownAgents, func(c *store.Cell) store.Key { return store.Key{Origin: c.Origin} }, *all.everyRelease, everyRow)
 	for i := range t.Rows {
 		r, l := &t.Rows[i], s.At
 		l.Version, l.Model = r.Version, r.Model

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/flippoint/flippoint/internal/record"
 	"github.com/flippoint/flippoint/internal/stats"
 	"github.com/flippoint/flippoint/internal/store"
@@ -51,18 +53,30 @@ type decisionsView struct {
 
 // flips is what the overview and the list of decisions are both made of.
 type flips struct {
-	all, decisions periods
-	hunted         []store.Cell
+	all, actions periods
+	// decisions are the cells of the fair sample's flip points in the window.
+	decisions []store.Cell
+	// ties has first what is new or rose, and then the commonest.
+	ties []*decision
 }
 
-func (s *screen) flips(ctx context.Context) (f flips, err error) {
+func (s *screen) flips(ctx context.Context, actions store.Selection) (f flips, err error) {
 	if f.all, err = s.totals(ctx); err != nil {
 		return f, err
 	}
-	if f.decisions, err = s.periods(ctx, s.selection(store.ByDecision, ""), f.all); err != nil {
-		return f, err
-	}
-	f.hunted, err = s.db.Totals(ctx, s.selection(store.Hunted, ""))
+	var reads errgroup.Group
+	reads.Go(func() (err error) { f.actions, err = s.periods(ctx, actions, f.all); return err })
+	reads.Go(func() error {
+		decisions, err := s.periods(ctx, s.selection(store.ByDecision, ""), f.all)
+		if err != nil {
+			return err
+		}
+		hunted, err := s.db.Totals(ctx, s.selection(store.Hunted, ""))
+		f.decisions = decisions.now
+		f.compare(decisions.before, hunted)
+		return err
+	})
+	err = reads.Wait()
 	return f, err
 }
 
@@ -71,56 +85,71 @@ func (s *screen) decisions(ctx context.Context) (any, error) {
 	if runs.Action, runs.Or = s.At.Action, s.At.Or; runs.Action == "" {
 		runs.Only = onlyFlips
 	}
-	f, err := s.flips(ctx)
+	f, err := s.flips(ctx, s.ofAction())
 	if err != nil {
 		return nil, err
 	}
-	ranked := f.ranked(s.At)
-	d := &decisionsView{Decisions: first(ranked, shownDecisions), More: max(0, len(ranked)-shownDecisions), RunsTo: s.address(runs)}
+	d := &decisionsView{RunsTo: s.address(runs)}
+	d.Decisions, d.More = f.ranked(s.At, shownDecisions)
 	if err := s.illustrate(ctx, d.Decisions); err != nil {
 		return nil, err
 	}
 	if s.At.Action == "" {
-		d.Actions, err = s.actions(ctx, allActions, f)
-		return d, err
+		d.Actions = s.actions(allActions, f)
+		return d, nil
 	}
-	p, err := s.periods(ctx, s.ofAction(), f.all)
-	if err != nil {
-		return nil, err
-	}
-	d.Total = p.total()
+	d.Total = f.actions.total()
 	d.Chart, err = s.chart(ctx, s.ofAction(), d.Total)
 	return d, err
 }
 
-// ranked lists the decisions of the agent and action at l: first what is new or rose, and then the commonest.
-func (f flips) ranked(l location) (ranked []decision) {
-	now, before := store.GroupBy(f.decisions.now, tieOf), store.GroupBy(f.decisions.before, tieOf)
+// compare sets the ties, each against its baseline.
+func (f *flips) compare(before, hunted []store.Cell) {
+	now, past := store.GroupBy(f.decisions, tieOf), store.GroupBy(before, tieOf)
 	stepsNow, stepsBefore := store.GroupBy(f.all.now, agentOf), store.GroupBy(f.all.before, agentOf)
-	total := int64(0)
-	for t, sums := range store.GroupBy(slices.Concat(f.decisions.now, f.hunted), tieOf) {
+	found := store.GroupBy(hunted, tieOf)
+	for t, sums := range now {
 		agent := store.Key{Origin: store.Origin{Service: t.Service, Agent: t.Agent}}
-		if !(store.Scope{Service: l.Service, Agent: l.Agent}).Matches(agent.Origin) || (!l.hasAction(t.Took) && !l.hasAction(t.Rival)) {
+		d := &decision{tie: t, Count: sums.Flips + found[t].Flips}
+		if usual := stepsBefore[agent]; usual.Steps > 0 {
+			d.Change = stats.OtherRuns(past[t].Clusters.Among(usual.Clusters), sums.Clusters.Among(stepsNow[agent].Clusters))
+			d.New = past[t].Flips == 0
+		}
+		if d.Rose || (d.New && sums.Flips >= leastNewFlips) {
+			d.excess = sums.Flips - int64(d.Baseline*float64(stepsNow[agent].Steps))
+		}
+		f.ties = append(f.ties, d)
+	}
+	for t, sums := range found {
+		if now[t].Flips == 0 {
+			f.ties = append(f.ties, &decision{tie: t, Count: sums.Flips})
+		}
+	}
+	slices.SortFunc(f.ties, func(a, b *decision) int {
+		if order := cmp.Or(cmp.Compare(b.excess, a.excess), cmp.Compare(b.Count, a.Count)); order != 0 {
+			return order
+		}
+		return slices.Compare([]string{a.Service, a.Agent, a.Took, a.Rival, a.Class, a.Paths}, []string{b.Service, b.Agent, b.Took, b.Rival, b.Class, b.Paths})
+	})
+}
+
+// ranked lists the first decisions of the agent and action at l, and counts the others.
+func (f flips) ranked(l location, limit int) (ranked []decision, more int) {
+	total := int64(0)
+	for _, d := range f.ties {
+		if !(store.Scope{Service: l.Service, Agent: l.Agent}).Matches(store.Origin{Service: d.Service, Agent: d.Agent}) || (!l.hasAction(d.Took) && !l.hasAction(d.Rival)) {
 			continue
 		}
-		d := decision{tie: t, Count: sums.Flips}
-		if stepsBefore[agent].Steps > 0 && now[t].Flips > 0 {
-			d.Change = stats.OtherRuns(before[t].Clusters.Among(stepsBefore[agent].Clusters), now[t].Clusters.Among(stepsNow[agent].Clusters))
-			d.New = before[t].Flips == 0
+		if total += d.Count; len(ranked) < limit {
+			ranked = append(ranked, *d)
+		} else {
+			more++
 		}
-		if d.Rose || (d.New && now[t].Flips >= leastNewFlips) {
-			d.excess = now[t].Flips - int64(d.Baseline*float64(stepsNow[agent].Steps))
-		}
-		ranked, total = append(ranked, d), total+d.Count
 	}
 	for i := range ranked {
 		ranked[i].Of = total
 	}
-	slices.SortFunc(ranked, func(a, b decision) int {
-		return cmp.Or(cmp.Compare(b.excess, a.excess), cmp.Compare(b.Count, a.Count),
-			slices.Compare([]string{a.Service, a.Agent, a.Took, a.Rival, a.Class, a.Paths}, []string{b.Service, b.Agent, b.Took, b.Rival, b.Class, b.Paths}))
-	})
-	return ranked
+	return ranked, more
 }
 
 // illustrate finds the newest flip points of each decision.

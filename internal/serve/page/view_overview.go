@@ -13,6 +13,7 @@ const (
 	shownActions = 10
 	shownAgents  = 50
 	shownSkips   = 3
+	shownLeads   = 2
 	// runsCounted bounds the time that the share of runs takes. A file counts them all.
 	runsCounted = 2000
 )
@@ -35,7 +36,7 @@ type overview struct {
 }
 
 func (s *screen) overview(ctx context.Context) (any, error) {
-	f, err := s.flips(ctx)
+	f, err := s.flips(ctx, s.selection(store.ByAction, ""))
 	if err != nil {
 		return nil, err
 	}
@@ -47,9 +48,7 @@ func (s *screen) overview(ctx context.Context) (any, error) {
 	if o.Runs, o.RunsCut, err = s.runFigures(ctx); err != nil {
 		return nil, err
 	}
-	if o.Actions, err = s.actions(ctx, shownActions, f); err != nil {
-		return nil, err
-	}
+	o.Actions = s.actions(shownActions, f)
 	if o.Agents = s.agents(f.all); len(o.Agents.Rows) == 1 {
 		o.Agents, o.Releases = table{}, s.releases(f.all)
 		o.Total.Versus = o.Releases.versusOfCurrent()
@@ -57,10 +56,12 @@ func (s *screen) overview(ctx context.Context) (any, error) {
 
 	lead := s.At.in(viewDecisions)
 	// The first row leads, unless it is as ever and some decision is not.
-	if ranked, rows := f.ranked(lead), o.Actions.Rows; len(rows) > 0 && (rows[0].Excess() > 0 || len(ranked) == 0 || ranked[0].excess == 0) {
+	o.Lead, _ = f.ranked(lead, shownLeads)
+	if rows := o.Actions.Rows; len(rows) > 0 && (rows[0].Excess() > 0 || len(o.Lead) == 0 || o.Lead[0].excess == 0) {
 		lead = s.decisionsOf(&rows[0])
+		o.Lead, _ = f.ranked(lead, shownLeads)
 	}
-	o.Lead, o.LeadTo = first(f.ranked(lead), 2), s.address(lead)
+	o.LeadTo = s.address(lead)
 	if err := s.illustrate(ctx, o.Lead); err != nil {
 		return nil, err
 	}
@@ -78,10 +79,10 @@ func (s *screen) runFigures(ctx context.Context) (record.RunFigures, bool, error
 }
 
 // actions ranks the pairs of agent and tool that flipped. Two tools that are sides of one tie share a row.
-func (s *screen) actions(ctx context.Context, limit int, f flips) (table, error) {
+func (s *screen) actions(limit int, f flips) table {
 	decisions := map[store.Key]map[record.Decision]int64{}
-	for i := range f.decisions.now {
-		c := &f.decisions.now[i]
+	for i := range f.decisions {
+		c := &f.decisions[i]
 		if decisions[agentOf(c)] == nil {
 			decisions[agentOf(c)] = map[record.Decision]int64{}
 		}
@@ -100,16 +101,13 @@ func (s *screen) actions(ctx context.Context, limit int, f flips) (table, error)
 		}
 		return key
 	}
-	p, err := s.periods(ctx, s.selection(store.ByAction, ""), f.all)
-	sums := store.GroupBy(p.now, by)
-	p.now = slices.DeleteFunc(p.now, func(c store.Cell) bool { return sums[by(&c)].Flips == 0 })
-	t := p.ranked(limit, by, f.all)
+	t := f.actions.ranked(limit, by, f.all, func(sums store.Sums) bool { return sums.Flips > 0 })
 	for i := range t.Rows {
 		r := &t.Rows[i]
 		r.Or = tied[agentOf(&store.Cell{Key: r.Key})][r.Action()][1]
 		r.To = s.address(s.decisionsOf(r))
 	}
-	return t, err
+	return t
 }
 
 func (s *screen) decisionsOf(r *row) location {
@@ -119,7 +117,7 @@ func (s *screen) decisionsOf(r *row) location {
 }
 
 func (s *screen) agents(all periods) table {
-	agents := all.ranked(shownAgents, agentOf, all)
+	agents := all.ranked(shownAgents, agentOf, all, everyRow)
 	for i, r := range agents.Rows {
 		agents.Rows[i].To = s.address(s.At.of(r.Service, r.Agent))
 	}

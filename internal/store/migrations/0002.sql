@@ -12,7 +12,7 @@ CREATE TABLE flippoint_cells (
     skipped  BIGINT NOT NULL,
     clusters TEXT NOT NULL,
     PRIMARY KEY (facet, grain, bucket, key_id)
-);
+) WITHOUT ROWID;
 
 -- A trial that names one task has a task_key, graded or not. An ungraded one has no tokens.
 ALTER TABLE flippoint_trials ADD COLUMN graded BIGINT NOT NULL DEFAULT 1;
