@@ -85,7 +85,7 @@ func TestPairs(t *testing.T) {
 				if len(groups) == 1 {
 					return "same"
 				}
-				return strings.Join(append([]string{string(groups[1].Class)}, groups[1].Paths...), " ")
+				return strings.Join(append([]string{groups[1].Class}, groups[1].Paths...), " ")
 			}
 			assert.Equal(t, p.verdict, verdict(strict, p.a, p.b))
 			assert.Equal(t, p.verdict, verdict(strict, p.b, strings.ReplaceAll(p.a, "\n", "\r\n")), "reversed, with CRLF")
