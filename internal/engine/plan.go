@@ -112,8 +112,8 @@ func (e *Engine) AnalyzeAll(ctx context.Context, plans []Plan) []Result {
 			results[i] = e.Carry(ctx, plans[i], grant)
 			ended <- struct{}{}
 		})
-		// A hunt starts slowly, so that most runs gain from what it has learnt.
-		for running := i + 1 - done; running >= max(lanes, 1) || plans[i].Hunt && running >= 2+done/4; running-- {
+		// A hunt's first run goes alone, since its answers show whether the server has log probabilities.
+		for running := i + 1 - done; running >= max(lanes, 1) || plans[i].Hunt && done == 0; running-- {
 			<-ended
 			done++
 		}
