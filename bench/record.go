@@ -59,7 +59,8 @@ func (b *bench) record(path string, agent []string) {
 }
 
 func (b *bench) complete(request []byte) []byte {
-	response := must(http.Post(b.llama+"/chat/completions", "application/json", bytes.NewReader(request)))
+	response, err := http.Post(b.llama+"/chat/completions", "application/json", bytes.NewReader(request))
+	failOn(err)
 	defer response.Body.Close()
 	body := must(io.ReadAll(response.Body))
 	if response.StatusCode != http.StatusOK {
