@@ -56,6 +56,8 @@ type Files struct {
 	Stderr io.Writer
 	// Traces, if there are any, are the ids of the only runs that Runs returns.
 	Traces []string
+	// Keep, if set, chooses among those runs.
+	Keep func(genai.Run) bool
 }
 
 // Each opens the files in turn.
@@ -95,8 +97,13 @@ func (r relay) Logs(ld plog.Logs)       { r.batches <- func() { r.sink.Logs(ld) 
 // Runs returns the runs that have a step, and the trials. Where the files do not fit in memory,
 // the runs are in order of time, and their steps load from disk.
 func (f Files) Runs(config *Settings) (runs []genai.Run, trials []record.Trial, err error) {
-	wanted := func(trace string) bool {
+	named := func(trace string) bool {
 		return len(f.Traces) == 0 || slices.ContainsFunc(f.Traces, func(id string) bool { return SameID(id, trace) })
+	}
+	missing := slices.Clone(f.Traces)
+	wanted := func(run genai.Run) bool {
+		missing = slices.DeleteFunc(missing, func(id string) bool { return SameID(id, run.TraceID.String()) })
+		return named(run.TraceID.String()) && (f.Keep == nil || f.Keep(run))
 	}
 	inUse := 0
 	for _, endpoint := range config.Engine.Endpoints {
@@ -105,12 +112,10 @@ func (f Files) Runs(config *Settings) (runs []genai.Run, trials []record.Trial, 
 	if runs, trials, err = NewReader(config).Runs(f.Export, wanted, inUse); err != nil {
 		return nil, nil, err
 	}
-	for _, id := range f.Traces {
-		if !slices.ContainsFunc(runs, func(run genai.Run) bool { return SameID(id, run.TraceID.String()) }) {
-			return nil, nil, fmt.Errorf("--trace: the files have no model call under the trace id %.40q", id)
-		}
+	if len(missing) > 0 {
+		return nil, nil, fmt.Errorf("--trace: the files have no model call under the trace id %.40q", missing[0])
 	}
-	return runs, trials, nil
+	return runs, slices.DeleteFunc(trials, func(t record.Trial) bool { return !named(t.TraceID) }), nil
 }
 
 // SameID reports whether a user typed an id. Trace viewers show ids in either case, after 0x, or without leading zeros.

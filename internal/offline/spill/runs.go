@@ -12,45 +12,48 @@ import (
 	"github.com/flippoint/flippoint/internal/record"
 )
 
-// Runs returns the runs that have a step, and the trials, of the wanted traces. The runs of an export that fits
+// Go lets the heap grow to twice what is live, and the runs of a large export and their results last to the end.
+// So it is told to collect sooner, and soonest once the time goes to waiting for a model.
+const gcPercentOfReading, gcPercentOfWork = 50, 25
+
+// Runs returns the runs that have a step and are wanted, and all trials. The runs of an export that fits
 // in memory are in its order. Otherwise they are in order of time, and their steps load from a shelf, quickly
-// as long as no more than inUse runs are worked on at once.
-func (r Reader) Runs(feed func(tracefile.Sink) error, wanted func(traceID string) bool, inUse int) (runs []genai.Run, trials []record.Trial, err error) {
+// as long as no more than inUse runs are worked on at once. wanted is called by one goroutine at a time.
+func (r Reader) Runs(feed func(tracefile.Sink) error, wanted func(genai.Run) bool, inUse int) (runs []genai.Run, trials []record.Trial, err error) {
 	var mu sync.Mutex
 	var disk *shelf
 	err = r.Read(feed, func(part Part) (err error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if disk == nil && !part.Only {
-			// Go would let the heap grow to twice the runs and their results, which last to the end.
-			debug.SetGCPercent(25)
+			debug.SetGCPercent(gcPercentOfReading)
 			if disk, err = r.newShelf(inUse); err != nil {
 				return err
 			}
 		}
-		ended := part.Flush()
+		in, ended := part.Intake, part.Flush()
+		if !part.Only {
+			in = disk.in
+		}
 		for i, closed := range ended {
-			var run genai.Run
-			if ended[i] = nil; !wanted(closed.ID.String()) {
+			run := in.Run(closed)
+			if ended[i] = nil; len(run.Steps) == 0 || !wanted(run) {
 				continue
-			} else if part.Only {
-				run = part.Run(closed)
-			} else if run, err = disk.put(closed); err != nil {
-				return err
 			}
-			if len(run.Steps) > 0 {
-				runs = append(runs, run)
+			if runs = append(runs, run); !part.Only {
+				if err := disk.put(closed, run.Steps); err != nil {
+					return err
+				}
 			}
 		}
 		for _, trial := range part.FlushTrials() {
-			if wanted(trial.TraceID) {
-				trial.Grades = nil // they take most of its memory, and no later record will change its outcome
-				trials = append(trials, trial)
-			}
+			trial.Grades = nil // they take most of its memory, and no later record will change its outcome
+			trials = append(trials, trial)
 		}
 		return nil
 	})
 	if disk != nil {
+		debug.SetGCPercent(gcPercentOfWork)
 		slices.SortFunc(runs, func(a, b genai.Run) int {
 			return cmp.Or(a.Steps[0].Start.Compare(b.Steps[0].Start), bytes.Compare(a.TraceID[:], b.TraceID[:]))
 		})

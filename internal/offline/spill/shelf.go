@@ -58,22 +58,21 @@ func (r Reader) newShelf(inUse int) (*shelf, error) {
 	return &shelf{in: in, file: file, recent: recent}, err
 }
 
-// put returns the run of a trace, with steps that load from the file. It is not safe for concurrent use.
-func (s *shelf) put(closed *buffer.Closed) (genai.Run, error) {
-	run := s.in.Run(closed)
+// put stores a trace, and has its steps load from the file. It is not safe for concurrent use.
+func (s *shelf) put(closed *buffer.Closed, steps []genai.Step) error {
 	err := json.MarshalWrite(s.file, &closed.Trace, format)
 	end, seekErr := s.file.Seek(0, io.SeekCurrent)
 	if err = errors.Join(err, seekErr); err != nil {
-		return run, noRoom(err)
+		return noRoom(err)
 	}
 	at := place{s.end, end - s.end}
 	s.end = end
-	for i := range run.Steps {
-		if run.Steps[i].Load != nil {
-			run.Steps[i].Load = func() (*genai.Exchange, error) { return s.load(at, i) }
+	for i := range steps {
+		if steps[i].Load != nil {
+			steps[i].Load = func() (*genai.Exchange, error) { return s.load(at, i) }
 		}
 	}
-	return run, nil
+	return nil
 }
 
 func (s *shelf) load(at place, step int) (*genai.Exchange, error) {

@@ -28,7 +28,7 @@ func reader(maxBytes int64) spill.Reader {
 	}}
 }
 
-func all(string) bool { return true }
+func all(genai.Run) bool { return true }
 
 type loaded struct {
 	genai.Step

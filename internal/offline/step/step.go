@@ -22,22 +22,35 @@ import (
 )
 
 // find returns the step that a span id names, and its run's id.
-func find(runs []genai.Run, span string) (trace genai.TraceID, found *genai.Step, err error) {
+// find reads the step with a span id. It keeps a run of each agent too, against which a change's agents are checked.
+func find(files offline.Files, config *offline.Settings, span string) (runs []genai.Run, trace genai.TraceID, found *genai.Step, err error) {
+	steps, agents := 0, map[string]bool{}
+	files.Keep = func(run genai.Run) (keep bool) {
+		for _, step := range run.Steps {
+			keep = keep || !agents[step.Agent] || offline.SameID(span, step.SpanID.String())
+			steps, agents[step.Agent] = steps+1, true
+		}
+		return keep
+	}
+	config.Intake.Trials.Unused = true
+	if runs, _, err = files.Runs(config); err != nil {
+		return nil, trace, nil, err
+	}
 	for _, run := range runs {
 		for i := range run.Steps {
 			if !offline.SameID(span, run.Steps[i].SpanID.String()) {
 				continue
 			}
 			if found != nil {
-				return trace, nil, fmt.Errorf("the runs %s and %s both have a span %s; choose one with --trace", trace, run.TraceID, span)
+				return nil, trace, nil, fmt.Errorf("the runs %s and %s both have a span %s; choose one with --trace", trace, run.TraceID, span)
 			}
 			trace, found = run.TraceID, &run.Steps[i]
 		}
 	}
 	if found == nil {
-		err = fmt.Errorf("no model call has the span id %.40q, of the %s in the files\n'flippoint analyze' prints the span id of each flip", span, console.Count(len(offline.StepsOf(runs)), "step"))
+		err = fmt.Errorf("no model call has the span id %.40q, of the %s in the files\n'flippoint analyze' prints the span id of each flip", span, console.Count(steps, "step"))
 	}
-	return trace, found, err
+	return runs, trace, found, err
 }
 
 // Report is one step, with what was asked of it. It holds content.
@@ -92,11 +105,7 @@ type Options struct {
 
 // Open finds a step in the files, and starts the report on it. It calls no model.
 func Open(files offline.Files, config *offline.Settings, endpoints *provider.Endpoints, options Options) (*Report, error) {
-	runs, _, err := files.Runs(config)
-	if err != nil {
-		return nil, err
-	}
-	trace, step, err := find(runs, options.Span)
+	runs, trace, step, err := find(files, config, options.Span)
 	if err != nil {
 		return nil, err
 	}
