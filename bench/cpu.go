@@ -20,16 +20,7 @@ const httpBatches = 2000
 func (b *bench) cpu() {
 	model := b.serveModel(0)
 	defer model.Close()
-	for _, c := range []struct {
-		name    string
-		traffic func() traffic
-		want    target
-	}{
-		{"agent spans", func() traffic { return b.agentTraffic(pipelineRuns, true) }, atMost(1.5)},
-		{"HTTP spans, eight a trace", func() traffic { return httpTraffic(httpBatches, webShape{perTrace: 8}) }, atMost(1.06)},
-		{"HTTP spans, one a trace, with session.id", func() traffic { return httpTraffic(httpBatches, webShape{perTrace: 1, sessions: true}) }, atMost(1.06)},
-	} {
-		t := c.traffic()
+	measure := func(name string, t traffic, want target) float64 {
 		var seconds, ratios, noise series
 		calls := 0.0
 		for range b.rounds {
@@ -40,9 +31,14 @@ func (b *bench) cpu() {
 			seconds, ratios, noise = append(seconds, through), append(ratios, ours/through), append(noise, second/first)
 			calls = loads[2].calls
 		}
-		report("CPU against pass-through at 5%, "+c.name, ratios.median(), c.want, "%s; pass-through %.2f s, against itself %s; %.0f MB, %.0f calls",
+		report("CPU against pass-through at 5%, "+name, ratios.median(), want, "%s; pass-through %.2f s, against itself %s; %.0f MB, %.0f calls",
 			ratios, seconds.median(), noise, t.megabytes(), calls)
+		return ratios.median()
 	}
+	want := atMost(1.3)
+	b.summary.add(agentCPU, measure("agent spans", b.agentTraffic(pipelineRuns, true), want), "times", want)
+	measure("HTTP spans, eight a trace", httpTraffic(httpBatches, webShape{perTrace: 8}), atMost(1.06))
+	measure("HTTP spans, one a trace, with session.id", httpTraffic(httpBatches, webShape{perTrace: 1, sessions: true}), atMost(1.06))
 }
 
 // series is one measure in each round.

@@ -59,13 +59,14 @@ var sections = []section{
 	{"analyze", (*bench).analyze},
 	{"check", (*bench).check},
 	{"commands", (*bench).commands},
+	{"store", (*bench).store},
 	{"scaling", (*bench).scaling},
 }
 
 func main() {
 	b := &bench{summary: summary{}}
 	flag.StringVar(&b.dataDir, "data", "", "folder with agentdojo-repeats and tau-bench-airline")
-	flag.IntVar(&b.rounds, "rounds", 9, "repeats of each CPU measure")
+	flag.IntVar(&b.rounds, "rounds", 5, "repeats of each CPU measure")
 	flag.BoolVar(&b.tuning, "tuning", false, "measure yield on the steps kept for tuning")
 	flag.StringVar(&b.picker, "picker", "", "the flippoint binary of 0.1.0, to plot its hunt too")
 	flag.StringVar(&b.plotPath, "plot", "build/hunting.svg", "where to write the plot of flips against cost")

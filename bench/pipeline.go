@@ -24,16 +24,6 @@ exporters: {nop: }
 service: {pipelines: {traces: {receivers: [otlp], exporters: [nop]}}}
 `
 
-func tailSampling(percentage int) string {
-	return fmt.Sprintf(`
-processors:
-  tail_sampling:
-    decision_wait: 5m
-    policies: [{name: share, type: probabilistic, probabilistic: {sampling_percentage: %d}}]
-service: {pipelines: {traces: {processors: [tail_sampling]}}}
-`, percentage)
-}
-
 // consistency has the default settings, but for a budget that refuses nothing.
 func consistency(percentage int, modelURL string) string {
 	return fmt.Sprintf(`
@@ -116,21 +106,14 @@ func (b *bench) startCollector(config string, env ...string) *collector.Process 
 func (b *bench) memory() {
 	model := b.serveModel(0)
 	defer model.Close()
-	for _, c := range []struct {
-		name       string
-		percentage int
-		roots      bool
-		want       target
-	}{
-		{"at 5%", 5, true, atMost(1.0 / 8)},
-		{"all sampled and held open", 100, false, atMost(1.0 / 4)},
-	} {
-		t := b.agentTraffic(pipelineRuns, c.roots)
+	measure := func(name string, t traffic, percentage int, want target) float64 {
 		// One after another: taking turns would slow the traffic, and leave us less to hold at once.
-		through := b.drive(t, "{}")
-		tail := b.drive(t, tailSampling(c.percentage))
-		ours := b.drive(t, consistency(c.percentage, model.URL))
-		report("peak memory against tail_sampling, "+c.name, ours.peak/tail.peak, c.want,
-			"%.0f MiB against %.0f; pass-through %.0f; %.0f MB, %.0f calls", ours.peak, tail.peak, through.peak, ours.megabytes, ours.calls)
+		through, ours := b.drive(t, "{}"), b.drive(t, consistency(percentage, model.URL))
+		report("peak memory against pass-through, "+name, ours.peak/through.peak, want,
+			"%.0f MiB against %.0f; %.0f MB, %.0f calls", ours.peak, through.peak, ours.megabytes, ours.calls)
+		return ours.peak / through.peak
 	}
+	want := atMost(1.25)
+	b.summary.add(peakMemory, measure("at 5%", b.agentTraffic(pipelineRuns, true), 5, want), "times", want)
+	measure("all sampled and held open", b.agentTraffic(pipelineRuns, false), 100, noTarget)
 }

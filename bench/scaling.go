@@ -3,18 +3,11 @@ package main
 import (
 	"fmt"
 	"net/http/httptest"
-	"strconv"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/flippoint/flippoint/internal/genai"
-	"github.com/flippoint/flippoint/internal/otlpout"
-	"github.com/flippoint/flippoint/internal/record"
 	"github.com/flippoint/flippoint/internal/testkit/airline"
-	"github.com/flippoint/flippoint/internal/testkit/collector"
 	"github.com/flippoint/flippoint/internal/testkit/scripted"
 )
 
@@ -27,7 +20,6 @@ func (b *bench) scaling() {
 	config := consistency(100, model.URL)
 	reportGrowth("steps in a run", b.drive(b.longRun(100), config), b.drive(b.longRun(1000), config))
 	reportGrowth("open runs", b.drive(b.agentTraffic(400, false), config), b.drive(b.agentTraffic(4000, false), config))
-	reportGrowth("stored steps", b.storeSteps(20_000), b.storeSteps(200_000))
 }
 
 func reportGrowth(of string, small, large load) {
@@ -56,52 +48,4 @@ func (b *bench) longRun(steps int) (t traffic) {
 		t.add(td)
 	}
 	return t
-}
-
-const storeConfig = `
-exporters: {consistency_store: {sending_queue: {enabled: false}, http: {endpoint: "{{store}}"}}}
-service: {pipelines: {logs: {receivers: [otlp], exporters: [consistency_store]}}}
-`
-
-// storeSteps fills a new SQLite store through the collector, then opens its page.
-func (b *bench) storeSteps(steps int) load {
-	p := b.startCollector(storeConfig)
-	defer p.Kill()
-	before := must(p.Usage())
-	megabytes := fillStore(p, steps)
-	must(p.Get("store", "/"))
-	l := loadBetween(before, must(p.Usage()))
-	l.megabytes = megabytes
-	return l
-}
-
-func fillStore(p *collector.Process, steps int) (megabytes float64) {
-	const stepsPerRun, runsPerBatch = 10, 40
-	for run := 0; run < steps/stepsPerRun; {
-		var batch record.Batch
-		for ; len(batch.Scorecards) < runsPerBatch; run++ {
-			batch.Scorecards = append(batch.Scorecards, scorecard(run, stepsPerRun))
-		}
-		logs := otlpout.Logs(batch, pcommon.NewResource())
-		megabytes += float64((&plog.ProtoMarshaler{}).LogsSize(logs)) / 1e6
-		failOn(p.SendLogs(logs))
-	}
-	return megabytes
-}
-
-func scorecard(run, steps int) record.Scorecard {
-	id := record.ID(strconv.Itoa(run))
-	card := record.Scorecard{
-		ID: id, TraceID: id, Source: genai.Source{Service: airline.Service, Agent: airline.Agent, Model: airline.Model},
-		Start: time.Now().Add(-time.Duration(run) * time.Second), K: 5, Verdict: record.Stable, Instability: new(0.0),
-	}
-	for i := range steps {
-		tool := "tool_" + strconv.Itoa(i)
-		card.Steps = append(card.Steps, record.Step{
-			SpanID: fmt.Sprintf("%016x", i+1), Source: card.Source, Start: card.Start, Kind: genai.KindTool, Tool: tool,
-			Fidelity: genai.Reconstructed, FlipProbability: new(0.0), Instability: new(0.0),
-			Groups: []record.Group{{Count: 5, Recorded: true, Action: tool + "()", Tools: []string{tool}}},
-		})
-	}
-	return card
 }

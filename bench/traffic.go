@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -115,7 +116,15 @@ func (b *bench) serveModel(latency time.Duration) *httptest.Server {
 	})
 }
 
+// recentAnswers spares the model from reading a request again for each of its samples.
+var recentAnswers, _ = lru.New[*http.Request, genai.Answer](256) // fails only on size 0
+
 func (b *bench) asRecorded(r scripted.Request) genai.Answer {
-	step, _ := b.airline.Replayed([]byte(r.Body))
-	return step.Answer.Answer()
+	answer, known := recentAnswers.Get(r.HTTP)
+	if !known {
+		step, _ := b.airline.Replayed([]byte(r.Body))
+		answer = step.Answer.Answer()
+		recentAnswers.Add(r.HTTP, answer)
+	}
+	return answer
 }
