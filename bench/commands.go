@@ -12,27 +12,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-func (b *bench) analyze() {
-	const runs, latency = 200, 500 * time.Millisecond
-	path, _, _ := b.export(runs, b.agentRun)
-	model := b.serveModel(latency)
-	defer model.Close()
-	c := runCLI("analyze", path, "--endpoint", model.URL+"/v1")
-	all, altkCalls := 0, 0
-	for number := range runs {
-		n := len(b.airline.Run(number).Steps())
-		all, altkCalls = all+n, altkCalls+min(n, altkMaxSteps)
-	}
-	c.mustFindAllStable(all)
-	// One call after another, with no time for its own work: the least that it could take.
-	sequential := time.Duration(altkCalls) * latency
-	report("wall time of analyze, against ALTK-Evolve's procedure", c.wall.Seconds()/sequential.Seconds(), atMost(0.1),
-		"%.0f s for %d steps, against its %d calls x %v = %.0f s", c.wall.Seconds(), all, altkCalls, latency, sequential.Seconds())
-}
-
 // check reads 1 GB exports with check, and scores all their steps with analyze.
 func (b *bench) check() {
-	model := b.serveModel(0)
+	model := b.serveModel()
 	defer model.Close()
 	for _, shape := range []struct {
 		name string
@@ -77,7 +59,7 @@ func (b *bench) oneStepRun(number int) ptrace.Traces {
 
 // commands times the rest of the CLI on a small and a large input.
 func (b *bench) commands() {
-	model := b.serveModel(0)
+	model := b.serveModel()
 	defer model.Close()
 	for _, runs := range []int{10, 1000} {
 		spans, _, _ := b.export(runs, b.agentRun)

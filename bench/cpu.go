@@ -18,7 +18,7 @@ import (
 const httpBatches = 2000
 
 func (b *bench) cpu() {
-	model := b.serveModel(0)
+	model := b.serveModel()
 	defer model.Close()
 	measure := func(name string, t traffic, want target) float64 {
 		var seconds, ratios, noise series

@@ -104,7 +104,7 @@ func (b *bench) startCollector(config string, env ...string) *collector.Process 
 }
 
 func (b *bench) memory() {
-	model := b.serveModel(0)
+	model := b.serveModel()
 	defer model.Close()
 	measure := func(name string, t traffic, percentage int, want target) float64 {
 		// One after another: taking turns would slow the traffic, and leave us less to hold at once.

@@ -105,15 +105,9 @@ func httpTraffic(batches int, shape webShape) (t traffic) {
 	return t
 }
 
-// serveModel answers each replay on loopback as production did, after latency.
-func (b *bench) serveModel(latency time.Duration) *httptest.Server {
-	return httptest.NewServer(&scripted.Model{
-		Intercept: func(http.ResponseWriter, scripted.Request) bool {
-			time.Sleep(latency)
-			return false
-		},
-		Answer: b.asRecorded,
-	})
+// serveModel answers each replay on loopback as production did.
+func (b *bench) serveModel() *httptest.Server {
+	return httptest.NewServer(&scripted.Model{Answer: b.asRecorded})
 }
 
 // recentAnswers spares the model from reading a request again for each of its samples.

@@ -84,3 +84,11 @@ func digest(run, index int) []byte {
 }
 
 func spanID(run, index int) pcommon.SpanID { return pcommon.SpanID(digest(run, index)[16:]) }
+
+// ChatTools are the run's tools as a Chat Completions request has them.
+func (r Run) ChatTools() (tools []map[string]any) {
+	for _, tool := range gjson.Parse(r.tools).Array() {
+		tools = append(tools, map[string]any{"type": "function", "function": tool.Value()})
+	}
+	return tools
+}
