@@ -18,27 +18,31 @@ import (
 const httpBatches = 2000
 
 func (b *bench) cpu() {
+	want := atMost(1.3)
+	b.summary.add(agentCPU, b.addedCPU("agent spans", b.agentTraffic(pipelineRuns, true), want), "times", want)
+}
+
+func (b *bench) httpCPU() {
+	b.addedCPU("HTTP spans, eight a trace", httpTraffic(httpBatches, webShape{perTrace: 8}), atMost(1.06))
+	b.addedCPU("HTTP spans, one a trace, with session.id", httpTraffic(httpBatches, webShape{perTrace: 1, sessions: true}), atMost(1.06))
+}
+
+func (b *bench) addedCPU(name string, t traffic, want target) float64 {
 	model := b.serveModel()
 	defer model.Close()
-	measure := func(name string, t traffic, want target) float64 {
-		var seconds, ratios, noise series
-		calls := 0.0
-		for range b.rounds {
-			// The second pass-through shows how far two equal collectors differ.
-			loads := b.driveInTurns(t, []string{"{}", "{}", consistency(5, model.URL)}, "GOGC=off", "GOMEMLIMIT=512MiB")
-			first, second, ours := loads[0].cpu.Seconds(), loads[1].cpu.Seconds(), loads[2].cpu.Seconds()
-			through := (first + second) / 2
-			seconds, ratios, noise = append(seconds, through), append(ratios, ours/through), append(noise, second/first)
-			calls = loads[2].calls
-		}
-		report("CPU against pass-through at 5%, "+name, ratios.median(), want, "%s; pass-through %.2f s, against itself %s; %.0f MB, %.0f calls",
-			ratios, seconds.median(), noise, t.megabytes(), calls)
-		return ratios.median()
+	var seconds, ratios, noise series
+	calls := 0.0
+	for range b.rounds {
+		// The second pass-through shows how far two equal collectors differ.
+		loads := b.driveInTurns(t, []string{"{}", "{}", consistency(5, model.URL)}, "GOGC=off", "GOMEMLIMIT=512MiB")
+		first, second, ours := loads[0].cpu.Seconds(), loads[1].cpu.Seconds(), loads[2].cpu.Seconds()
+		through := (first + second) / 2
+		seconds, ratios, noise = append(seconds, through), append(ratios, ours/through), append(noise, second/first)
+		calls = loads[2].calls
 	}
-	want := atMost(1.3)
-	b.summary.add(agentCPU, measure("agent spans", b.agentTraffic(pipelineRuns, true), want), "times", want)
-	measure("HTTP spans, eight a trace", httpTraffic(httpBatches, webShape{perTrace: 8}), atMost(1.06))
-	measure("HTTP spans, one a trace, with session.id", httpTraffic(httpBatches, webShape{perTrace: 1, sessions: true}), atMost(1.06))
+	report("CPU against pass-through at 5%, "+name, ratios.median(), want, "%s; pass-through %.2f s, against itself %s; %.0f MB, %.0f calls",
+		ratios, seconds.median(), noise, t.megabytes(), calls)
+	return ratios.median()
 }
 
 // series is one measure in each round.

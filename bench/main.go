@@ -48,19 +48,41 @@ type section struct {
 	run  func(*bench)
 }
 
-var sections = []section{
+// summarySections fill the summary, and run by default.
+var summarySections = []section{
 	{"yield", (*bench).yield},
 	{"recorded-llama", (*bench).recordedLlama},
 	{"llama", (*bench).liveLlama},
-	{"cache", (*bench).cache},
 	{"memory", (*bench).memory},
 	{"cpu", (*bench).cpu},
-	{"allocations", (*bench).allocations},
 	{"analyze", (*bench).analyze},
 	{"check", (*bench).check},
-	{"commands", (*bench).commands},
 	{"store", (*bench).store},
+}
+
+var allSections = slices.Concat(summarySections, []section{
+	{"cache", (*bench).cache},
+	{"http-cpu", (*bench).httpCPU},
+	{"allocations", (*bench).allocations},
+	{"commands", (*bench).commands},
 	{"scaling", (*bench).scaling},
+})
+
+func sectionsNamed(names string) (chosen []section) {
+	switch names {
+	case "":
+		return summarySections
+	case "all":
+		return allSections
+	}
+	for name := range strings.SplitSeq(names, ",") {
+		i := slices.IndexFunc(allSections, func(s section) bool { return s.name == name })
+		if i < 0 {
+			failOn(fmt.Errorf("no section is called %q; bench/main.go lists them", name))
+		}
+		chosen = append(chosen, allSections[i])
+	}
+	return chosen
 }
 
 func main() {
@@ -73,7 +95,7 @@ func main() {
 	flag.StringVar(&b.llama, "llama", "", "the URL of llama.cpp with granite-3.3-2b-instruct, up to /v1")
 	flag.IntVar(&b.liveEvery, "live-every", 3, "hunt live in one run of this many")
 	recordTo := flag.String("record", "", "only record to this file the answers for the agent whose command follows the flags")
-	only := flag.String("only", "", "comma-separated sections to run")
+	only := flag.String("only", "", "comma-separated sections to run, or all; by default, those of the summary")
 	flag.Parse()
 	defer exitOnFailure()
 	if *recordTo != "" {
@@ -85,13 +107,11 @@ func main() {
 	}
 	b.scratch = must(os.MkdirTemp("", "flippoint-bench"))
 	defer os.RemoveAll(b.scratch)
-	for _, s := range sections {
-		if *only == "" || slices.Contains(strings.Split(*only, ","), s.name) {
-			fmt.Printf("\n%s\n", s.name)
-			began := time.Now()
-			s.run(b)
-			fmt.Printf("  (%s)\n", time.Since(began).Round(time.Second))
-		}
+	for _, s := range sectionsNamed(*only) {
+		fmt.Printf("\n%s\n", s.name)
+		began := time.Now()
+		s.run(b)
+		fmt.Printf("  (%s)\n", time.Since(began).Round(time.Second))
 	}
 	b.writePlot()
 	b.summary.print()
