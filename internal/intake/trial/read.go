@@ -90,7 +90,8 @@ func (t *Tracker) origin(resource pcommon.Resource) origin {
 
 // spanAttrs is what one pass over a span's attributes finds.
 type spanAttrs struct {
-	spanFacts
+	usage
+	names
 	task, success string
 }
 
@@ -202,9 +203,6 @@ func (t *Tracker) span(span ptrace.Span, from *origin) {
 		return
 	}
 	s := t.readAttrs(span.Attributes())
-	if model != "" {
-		s.model = unique.Make(label(model)).Value() // or it would keep alive the request that it was cut from
-	}
 	if s.task == "" && (s.tokens > 0 || s.success != "" || s.agent != "") {
 		s.task = from.task
 	}
@@ -218,8 +216,8 @@ func (t *Tracker) span(span ptrace.Span, from *origin) {
 	}
 	if s.tokens > 0 || s.agent != "" || s.class != "" || s.split != "" || model != "" {
 		s.span, s.parent = genai.SpanID(span.SpanID()), genai.SpanID(span.ParentSpanID())
-		s.start, s.agent, s.class, s.split = uint64(span.StartTimestamp()), label(s.agent), label(s.class), label(s.split)
-		t.remember(trace, &s.spanFacts)
+		shared := unique.Make(names{label(s.agent), label(s.class), label(s.split), label(model)})
+		t.remember(trace, &spanFacts{s.usage, uint64(span.StartTimestamp()), shared})
 	}
 }
 

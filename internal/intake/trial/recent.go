@@ -1,6 +1,8 @@
 package trial
 
 import (
+	"unique"
+
 	"github.com/flippoint/flippoint/internal/genai"
 )
 
@@ -10,9 +12,12 @@ const maxRecent = 1 << 15
 // spanFacts is what a span adds to its run, should that turn out to be a trial.
 type spanFacts struct {
 	usage
-	start                      uint64
-	agent, class, split, model string
+	start uint64
+	// names is shared, since most spans of an agent have the same. It is a copy, too, and keeps no request alive.
+	names unique.Handle[names]
 }
+
+type names struct{ agent, class, split, model string }
 
 // recentSpans remembers spans whose run is not known to be a trial. The span that names
 // the task is usually the root, which arrives last. It is a ring, so that adding a span
@@ -35,14 +40,26 @@ type recentSpan struct {
 
 func newRecentSpans() recentSpans {
 	return recentSpans{
-		ring: make([]recentSpan, maxRecent), newest: map[genai.TraceID]uint64{},
-		lost: map[genai.TraceID]bool{}, lostBefore: map[genai.TraceID]bool{},
+		newest: map[genai.TraceID]uint64{},
+		lost:   map[genai.TraceID]bool{}, lostBefore: map[genai.TraceID]bool{},
 	}
 }
 
 func (r *recentSpans) add(run genai.TraceID, facts *spanFacts) {
+	if r.ring == nil {
+		r.ring = make([]recentSpan, maxRecent)
+	}
 	r.added++
 	slot := &r.ring[r.added%maxRecent]
+	// To read a slot before it was ever written would fault its page in twice.
+	if r.added > maxRecent {
+		r.forget(slot)
+	}
+	*slot = recentSpan{*facts, run, r.newest[run]}
+	r.newest[run] = r.added
+}
+
+func (r *recentSpans) forget(slot *recentSpan) {
 	if r.newest[slot.run] == r.added-maxRecent {
 		delete(r.newest, slot.run)
 	}
@@ -53,8 +70,6 @@ func (r *recentSpans) add(run genai.TraceID, facts *spanFacts) {
 		}
 		r.lost[slot.run] = true
 	}
-	*slot = recentSpan{*facts, run, r.newest[run]}
-	r.newest[run] = r.added
 }
 
 // each passes on the spans of a run, and reports whether all that had tokens are still there.

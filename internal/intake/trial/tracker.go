@@ -52,7 +52,9 @@ type Tracker struct {
 
 type run struct {
 	trace genai.TraceID
-	known record.Trial
+	// known lacks its Grades when they are only stated, since a map would double the size of most runs.
+	known  record.Trial
+	stated *record.Grade
 	// calls holds the spans that have tokens, in order of id. It stays empty once some were lost.
 	calls                      []usage
 	lostCalls                  bool
@@ -62,6 +64,21 @@ type run struct {
 	lastSeen                   time.Time
 	// inChanged is nil while there is nothing to send.
 	inOrder, inChanged *list.Element
+}
+
+func (r *run) trial() record.Trial {
+	trial := r.known
+	if r.stated != nil {
+		trial.Grades = map[string]record.Grade{record.Stated: *r.stated}
+	}
+	return trial
+}
+
+func (r *run) setTrial(trial record.Trial) {
+	r.known, r.stated = trial, nil
+	if grade, ok := trial.Grades[record.Stated]; ok && len(trial.Grades) == 1 {
+		r.known.Grades, r.stated = nil, &grade
+	}
 }
 
 // earliest is the value of the span that started first.
@@ -135,7 +152,7 @@ func (t *Tracker) merge(trace genai.TraceID, part record.Trial, fromSpan bool) {
 	r := t.runs[trace]
 	if r == nil {
 		r = t.open(trace, fromSpan)
-		r.known = part
+		r.setTrial(part)
 		t.touch(r)
 		return
 	}
@@ -144,7 +161,7 @@ func (t *Tracker) merge(trace genai.TraceID, part record.Trial, fromSpan bool) {
 			return
 		}
 	}
-	r.known = r.known.Merge(part)
+	r.setTrial(r.trial().Merge(part))
 	t.touch(r)
 }
 
@@ -174,10 +191,11 @@ func (t *Tracker) remember(trace genai.TraceID, span *spanFacts) {
 }
 
 func (t *Tracker) add(r *run, span *spanFacts) {
-	r.agent.offer(span.agent, span.start)
-	r.class.offer(span.class, span.start)
-	r.split.offer(span.split, span.start)
-	r.model.offer(span.model, span.start)
+	names := span.names.Value()
+	r.agent.offer(names.agent, span.start)
+	r.class.offer(names.class, span.start)
+	r.split.offer(names.split, span.start)
+	r.model.offer(names.model, span.start)
 	if span.tokens == 0 || r.lostCalls {
 		return
 	}
@@ -231,7 +249,7 @@ func (t *Tracker) send(r *run) {
 	if r.known.TaskID == "" && r.known.Success == nil {
 		return
 	}
-	trial := r.known
+	trial := r.trial()
 	trial.Agent = cmp.Or(r.agent.value, trial.Service)
 	trial.TaskClass = cmp.Or(r.class.value, trial.TaskClass)
 	trial.Split = cmp.Or(r.split.value, trial.Split)
