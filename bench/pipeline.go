@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flippoint/flippoint/internal/testkit/collector"
@@ -88,6 +89,9 @@ func finalLoad(p *collector.Process, before collector.Usage) load {
 	}
 	if health.Sum("otelcol_processor_consistency_runs_dropped") > 0 {
 		failOn(errors.New("the collector dropped runs, so its figures would flatter it"))
+	}
+	if strings.Contains(p.Log(), "panicked") {
+		failOn(errors.New("the collector skipped steps after a panic, so its figures would flatter it"))
 	}
 	l := loadBetween(before, must(p.Usage()))
 	l.calls = health.Sum("otelcol_processor_consistency_call_duration_count")

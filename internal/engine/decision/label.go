@@ -59,12 +59,15 @@ func isUnasked(reply string, req *genai.Request) bool {
 		strings.ContainsFunc(reply, unicode.IsDigit) || strings.ContainsFunc(reply, isUnspaced) {
 		return false
 	}
-	words := func(text string) string {
-		return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), isSign), " ") + " "
-	}
-	wanted := words(reply)
+	wanted := strings.FieldsFunc(strings.ToLower(reply), isSign)
+	phrase := " " + strings.Join(wanted, " ") + " "
 	return !slices.ContainsFunc(req.Messages, func(m genai.Message) bool {
-		return slices.ContainsFunc(m.Parts, func(p genai.Part) bool { return strings.Contains(words(p.Text), wanted) })
+		return slices.ContainsFunc(m.Parts, func(p genai.Part) bool {
+			// Most texts lack one of the words, and need not be split into theirs.
+			text := strings.ToLower(p.Text)
+			return !slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(text, word) }) &&
+				strings.Contains(" "+strings.Join(strings.FieldsFunc(text, isSign), " ")+" ", phrase)
+		})
 	})
 }
 

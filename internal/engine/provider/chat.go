@@ -228,40 +228,43 @@ func writeChatReasoning(w *writer, m *genai.Message, flavor Flavor) {
 }
 
 func decodeChat(root gjson.Result) completion {
-	c := completion{Usage: openAIUsage(root.Get("usage"), "prompt_tokens", "completion_tokens")}
-	each(root.Get("choices"), func(choice gjson.Result) {
-		message, finish := choice.Get("message"), strings.ToLower(choice.Get("finish_reason").Str)
+	response := fieldsOf(root)
+	c := completion{Usage: openAIUsage(response.parsed("usage"), "prompt_tokens", "completion_tokens")}
+	each(response.parsed("choices"), func(item gjson.Result) {
+		choice := fieldsOf(item)
+		said := choice.parsed("message")
+		message, finish := fieldsOf(said), strings.ToLower(choice.parsed("finish_reason").Str)
 		answer := genai.Answer{
-			Text:      cmp.Or(textOf(message.Get("content")), message.Get("refusal").Str),
+			Text:      cmp.Or(textOf(message.parsed("content")), message.parsed("refusal").Str),
 			Truncated: finish == "length" || finish == "max_tokens" || finish == "model_length",
 			// Gemini says so in its finish reason, which OpenRouter passes on as the native one.
-			Malformed: strings.Contains(finish+strings.ToLower(choice.Get("native_finish_reason").Str), "malformed_function_call"),
+			Malformed: strings.Contains(finish+strings.ToLower(choice.parsed("native_finish_reason").Str), "malformed_function_call"),
 		}
 		filtered := strings.HasPrefix(finish, "content_filter")
-		if !answer.Malformed && (finish == "error" || finish == "abort" || !message.IsObject() && !filtered && !answer.Truncated) {
-			c.problem = choice.Get("error")
+		if !answer.Malformed && (finish == "error" || finish == "abort" || !said.IsObject() && !filtered && !answer.Truncated) {
+			c.problem = choice.parsed("error")
 			return
 		}
 		if len(c.Answers) == mostChoices {
 			return
 		}
 		answer.Filtered = filtered && !answer.Malformed
-		each(message.Get("tool_calls"), func(call gjson.Result) {
+		each(message.parsed("tool_calls"), func(call gjson.Result) {
 			function, arguments := call.Get("function"), "arguments"
 			if !function.Exists() {
 				function, arguments = call.Get("custom"), "input"
 			}
 			addCall(&answer, call.Get("id").Str, function.Get("name").Str, function.Get(arguments))
 		})
-		if legacy := message.Get("function_call"); legacy.IsObject() && len(answer.Calls) == 0 {
+		if legacy := message.parsed("function_call"); legacy.IsObject() && len(answer.Calls) == 0 {
 			addCall(&answer, "", legacy.Get("name").Str, legacy.Get("arguments"))
 		}
 		if c.Answers = append(c.Answers, answer); len(c.Answers) == 1 {
-			c.logprobs = choice.Get("logprobs.content")
+			c.logprobs = choice.parsed("logprobs").Get("content")
 		}
 	})
 	// llama.cpp, known by its timings, counts the output of the first choice only.
-	if first := count(root.Get("timings.predicted_n")); first == c.Usage.Output && len(c.Answers) > 1 {
+	if first := count(response.parsed("timings").Get("predicted_n")); first == c.Usage.Output && len(c.Answers) > 1 {
 		c.Usage.Output *= int64(len(c.Answers))
 	}
 	return c

@@ -55,6 +55,7 @@ type Endpoint struct {
 	base    url.URL
 	models  []glob.Glob
 	hosts   []host
+	fits    *lru.Cache[namedProviders, fit]
 	client  *http.Client
 	gate    *gate
 	learned *learned
@@ -98,6 +99,7 @@ func open(ctx context.Context, cfg EndpointConfig, options Options) (*Endpoint, 
 		cfg: cfg, name: base.Scheme + "://" + base.Host, base: *base, hosts: hostsOf(&cfg), client: client,
 		learned: newLearned(cmp.Or(cfg.Flavor, flavor)), onCall: options.OnCall,
 	}
+	e.fits, _ = lru.New[namedProviders, fit](64) // fails only on a size below 1
 	for _, pattern := range cfg.Models {
 		model, _ := glob.Compile(pattern) // validated; with no separator named, * matches a slash
 		e.models = append(e.models, model)

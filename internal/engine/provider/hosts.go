@@ -98,15 +98,33 @@ func (e *Endpoint) fit(step *genai.Step) (best fit) {
 	return best
 }
 
+// namedProviders is all of a step that fitOfProviders reads.
+type namedProviders struct {
+	names      string
+	openWeight bool
+}
+
+// fitByProvider remembers its answers, since a step is routed several times and the patterns are many.
 func (e *Endpoint) fitByProvider(step *genai.Step) fit {
+	providers := step.Destination.Providers
+	key := namedProviders{strings.Join(providers, "\x00"), strings.Contains(step.Model, "gpt-oss")}
+	found, known := e.fits.Get(key)
+	if !known {
+		found = e.fitOfProviders(providers, key.openWeight)
+		e.fits.Add(key, found)
+	}
+	return found
+}
+
+func (e *Endpoint) fitOfProviders(providers []string, openWeight bool) fit {
 	own := e.hosts[0].name
 	// A name that says where the call went overrules that of an SDK or a framework.
-	names := slices.DeleteFunc(slices.Clone(step.Destination.Providers), func(name string) bool { return matchesAny(frameworks, name) })
+	names := slices.DeleteFunc(slices.Clone(providers), func(name string) bool { return matchesAny(frameworks, name) })
 	if placed := slices.DeleteFunc(slices.Clone(names), isSDK); len(placed) > 0 {
 		names = placed
 	}
 	// OpenAI's API does not serve its open-weight models, though "gpt-*" matches them.
-	if strings.Contains(step.Model, "gpt-oss") && matchesAny(openAIHosts, own) && !slices.Contains(e.hosts, host{name: "*"}) {
+	if openWeight && matchesAny(openAIHosts, own) && !slices.Contains(e.hosts, host{name: "*"}) {
 		return contradicted
 	}
 	if len(names) == 0 {

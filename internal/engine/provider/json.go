@@ -28,6 +28,9 @@ func (b body) get(key string) string {
 	return ""
 }
 
+// parsed is a value of a response. A gjson.Result would read the whole object again for each key that it lacks.
+func (b body) parsed(key string) gjson.Result { return gjson.Parse(b.get(key)) }
+
 // set replaces a value where it stands, or adds it at the end.
 func (b *body) set(key, value string) {
 	if i := b.index(key); i >= 0 {

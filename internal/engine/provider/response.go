@@ -90,8 +90,9 @@ func decode(api genai.API, header http.Header, response []byte) (completion, *fa
 	}
 	root := gjson.ParseBytes(response)
 	c := apis[api].decode(root)
-	c.id, c.tier = cmp.Or(c.id, root.Get("id").Str), cmp.Or(c.tier, root.Get("service_tier").Str)
-	c.fingerprint = root.Get("system_fingerprint").Str
+	fields := fieldsOf(root)
+	c.id, c.tier = cmp.Or(c.id, fields.parsed("id").Str), cmp.Or(c.tier, fields.parsed("service_tier").Str)
+	c.fingerprint = fields.parsed("system_fingerprint").Str
 	if len(c.Answers) > 0 {
 		return c, nil
 	}

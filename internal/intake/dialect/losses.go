@@ -72,9 +72,13 @@ func (d *draft) blameRedaction(r *Report, markers []string) {
 }
 
 func (d *draft) checkText(markers []string) {
+	// A step repeats the texts of the one before it, and to compare them is far quicker than to search them.
+	clean := d.peers.cleanTexts()
+	texts := make([]string, 0, len(clean)+4)
 	for _, part := range genai.Parts(d.Messages) {
-		switch {
-		case redacted(part.Text, markers) || part.Kind == genai.PartToolCall && redacted(part.Call.Arguments, markers):
+		known := len(texts) < len(clean) && clean[len(texts)] == part.Text
+		switch texts = append(texts, part.Text); {
+		case !known && redacted(part.Text, markers) || part.Kind == genai.PartToolCall && redacted(part.Call.Arguments, markers):
 			d.fail(genai.Redacted)
 		// A tool may really return a repr, and a body shows what was really sent.
 		case d.Body != "":
@@ -85,6 +89,9 @@ func (d *draft) checkText(markers []string) {
 	}
 	if anyRedacted(d.Tools, markers) {
 		d.fail(genai.Redacted)
+	}
+	if d.fault == "" && d.peers != nil {
+		d.peers.lastClean.Store(&texts)
 	}
 }
 

@@ -25,6 +25,15 @@ type peers struct {
 	earlier *toolUsers
 	// lastHistory spares a step the parsing of what the step before it had too.
 	lastHistory atomic.Pointer[history]
+	// lastClean is the texts, in order, of the latest request in which no marker was found.
+	lastClean atomic.Pointer[[]string]
+}
+
+func (p *peers) cleanTexts() []string {
+	if p == nil || p.lastClean.Load() == nil {
+		return nil
+	}
+	return *p.lastClean.Load()
 }
 
 // A toolUser is a prompt of a service that was seen to call tools which its spans lack.

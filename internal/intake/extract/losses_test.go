@@ -162,6 +162,13 @@ func TestRedactionMarkersAreConfigurable(t *testing.T) {
 	assert.Equal(t, []string{"redacted", rebuilt}, outcomes(run))
 }
 
+func TestEveryStepOfARunIsSearchedForMarkers(t *testing.T) {
+	clean, marked := asks(text("I am Ada")), asks(text("I am [REDACTED]"))
+	grown := asks(text("I am Ada") + "," + text("of [REDACTED]"))
+	run := runOf(newReader(t), span{id: 1, attrs: clean}, span{id: 2, attrs: grown}, span{id: 3, attrs: marked}, span{id: 4, attrs: marked})
+	assert.Equal(t, []string{rebuilt, "redacted", "redacted", "redacted"}, outcomes(run))
+}
+
 // A step that only talks shows no sign of tools, but a later step of the same prompt does.
 func TestToolsShowInEarlierRuns(t *testing.T) {
 	reader := newReader(t)
