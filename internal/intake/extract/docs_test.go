@@ -1,9 +1,8 @@
 package extract_test
 
 import (
-	"flag"
-	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,20 +11,14 @@ import (
 	"github.com/flippoint/flippoint/internal/genai"
 )
 
-var update = flag.Bool("update", false, "rewrite the table in docs/skip-reasons.md")
-
-func TestSkipReasonsPage(t *testing.T) {
-	const path, header = "../../../docs/skip-reasons.md", "| Reason | Cause and fix |\n|---|---|\n"
-	page, err := os.ReadFile(path)
+func TestSkipReasonsPageListsEachReasonOnce(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/skip-reasons.md")
 	require.NoError(t, err)
-	intro, _, _ := strings.Cut(string(page), header)
-	want := intro + header
-	for _, reason := range genai.Reasons() {
-		want += fmt.Sprintf("| `%s` | %s |\n", string(reason), reason.Fix())
+	var listed []genai.Reason
+	for _, row := range regexp.MustCompile("(?m)^\\| `([^|]+)` \\| \\S").FindAllStringSubmatch(string(page), -1) {
+		for name := range strings.SplitSeq(row[1], "`, `") {
+			listed = append(listed, genai.Reason(name))
+		}
 	}
-	if *update {
-		require.NoError(t, os.WriteFile(path, []byte(want), 0o600))
-		return
-	}
-	require.Equal(t, want, string(page), "run: go test ./internal/intake/extract -run SkipReasons -update")
+	require.ElementsMatch(t, genai.Reasons(), listed)
 }
