@@ -29,7 +29,7 @@ type Scorecard struct {
 	Verdict Verdict   `json:"verdict"`
 	// Instability is the mean over the scored steps, or nil when there are none.
 	Instability *float64 `json:"instability"`
-	// Hunted marks a run whose steps were picked for being likely to flip. It is in no rate.
+	// Hunted marks a run of which only the steps that looked unstable were scored. It is in no rate.
 	Hunted bool `json:"hunted,omitempty"`
 	// Subset marks a run of which the budget paid for only some steps, picked at random. They are in the rate
 	// of steps, but its verdict says less than that of a whole run.

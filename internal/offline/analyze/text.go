@@ -58,7 +58,7 @@ func (a *Report) Print(w io.Writer) {
 		}
 		printRunFigures(w, a.RunFigures)
 	case a.Hunted:
-		fmt.Fprintf(w, "%s. A hunt picks its steps, so it gives no rate.\n", console.Count(a.FlipPoints, "flip point"))
+		fmt.Fprintf(w, "%s. A hunt scores only the steps that look unstable, so it gives no rate.\n", console.Count(a.FlipPoints, "flip point"))
 	}
 	if a.FlipPoints > 0 {
 		fmt.Fprintln(w, "To find the cause of one, run flippoint step FILE --span ID --why on the same endpoint.")

@@ -22,7 +22,7 @@ const (
 func Analyses(a, b *analyze.Report, margin float64) (*Report, error) {
 	switch {
 	case a.Hunted || b.Hunted:
-		return nil, errors.New("a hunt picks its steps, so it has no rate to compare; analyze without --hunt")
+		return nil, errors.New("a hunt scores only the steps that look unstable, so it has no rate to compare; analyze without --hunt")
 	case a.Samples != b.Samples || a.Prose != b.Prose:
 		return nil, fmt.Errorf("the results have different settings, which alone change the figures: samples %d and %d, prose %s and %s", a.Samples, b.Samples, a.Prose, b.Prose)
 	case a.Temperature != b.Temperature && a.Temperature != "" && b.Temperature != "":
