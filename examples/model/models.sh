@@ -5,7 +5,8 @@
 chat() {
   WEIGHTS=Q4_0
   FLAGS=(--parallel 8 --kv-unified --ctx-size "$2" --no-cache-idle-slots
-    --top-k 0 --top-p 1 --min-p 0 --jinja --chat-template-file "examples/model/$1")
+    --top-k 0 --top-p 1 --min-p 0 --jinja
+    --chat-template "{%- set require_call = ${REQUIRE_CALL:-false} -%}$(cat "examples/model/$1")")
 }
 
 case $MODEL in
