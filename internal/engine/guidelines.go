@@ -10,7 +10,7 @@ import (
 	"github.com/flippoint/flippoint/internal/record"
 )
 
-// How many stable steps of its own run a guideline is tried on.
+// How many settled steps of its own run a guideline is tried on.
 const earlierSteps, laterSteps = 1, 2
 
 // visited is a scored step that waits for the end of its run. Its request is parsed
@@ -48,9 +48,9 @@ func (a *analysis) noteVisits(ctx context.Context, steps []record.Step) {
 		last = last && step.Scored() && step.Kind == genai.KindReply
 	}
 	for _, v := range a.visited {
-		if a.writer.Note(v.step.Source, v.visit); v.firm() {
+		if a.writer.Note(v.step.Source, v.visit); v.visit.Settled() {
 			_ = a.survive(func() error {
-				a.writer.NoteStable(v.step, v.visit, func() (provider.LoadedStep, error) { return a.load(ctx, v.step) })
+				a.writer.NoteSettled(v.step, v.visit, func() (provider.LoadedStep, error) { return a.load(ctx, v.step) })
 				return nil
 			})
 		}
@@ -102,10 +102,10 @@ func (a *analysis) writeGuidelines(ctx context.Context) (guidelines []record.Gui
 func (a *analysis) flipAt(ctx context.Context, i int) (guideline.Flip, error) {
 	at := a.visited[i]
 	loaded, err := a.load(ctx, at.step)
-	stable := func(among []visited, most int) func() []guideline.Step {
+	settled := func(among []visited, most int) func() []guideline.Step {
 		return func() (steps []guideline.Step) {
 			for _, v := range among {
-				if len(steps) < most && v.firm() && v.step.Service == at.step.Service && v.step.Agent == at.step.Agent {
+				if len(steps) < most && v.visit.Settled() && v.step.Service == at.step.Service && v.step.Agent == at.step.Agent {
 					if loaded, err := a.load(ctx, v.step); err == nil {
 						steps = append(steps, guideline.Step{LoadedStep: loaded, Visit: v.visit})
 					}
@@ -121,7 +121,7 @@ func (a *analysis) flipAt(ctx context.Context, i int) (guideline.Flip, error) {
 	}
 	return guideline.Flip{
 		Step: guideline.Step{LoadedStep: loaded, Visit: at.visit}, Run: a.run, Answers: at.answers,
-		Earlier: stable(before, earlierSteps), Later: stable(a.visited[i+1:], laterSteps),
+		Earlier: settled(before, earlierSteps), Later: settled(a.visited[i+1:], laterSteps),
 	}, err
 }
 

@@ -11,7 +11,9 @@ const (
 	// leastCosine keeps a guideline from requests about something else.
 	leastCosine = 0.35
 	// leastLead is how far the target's steps must be ahead of every other action's.
-	leastLead = 0.12
+	leastLead = 0.15
+	// supportSteps is how many different requests speak for an action.
+	supportSteps = 4
 	// unseenSteps holds the centre near zero while few steps are known.
 	unseenSteps = 4
 	// leastDice is where fingerprints stop meeting by chance.
@@ -21,11 +23,11 @@ const (
 // MaxVisits is how many of an agent's latest steps an Atlas is made of.
 const MaxVisits = 2000
 
-// Atlas is the settled steps of one agent. It says where a guideline belongs, for
+// Atlas is the steps of one agent whose actions worked or failed. It says where a guideline belongs, for
 // retrieval and for the test of harm alike.
 //
 // All requests to one agent resemble each other, so embeddings are compared after
-// their mean is taken away. One neighbour often misleads, so an action counts by two.
+// their mean is taken away. One neighbour often misleads, so an action counts by the mean of several.
 type Atlas struct {
 	places []place
 	// centres has the mean for each embedder.
@@ -67,7 +69,7 @@ func NewAtlas(visits []Visit) *Atlas {
 		}
 	}
 	for i := range visits {
-		if visits[i].Settled() {
+		if visits[i].Settled() || visits[i].blamed() {
 			a.places = append(a.places, place{&visits[i], a.centred(&visits[i].Situation)})
 		}
 	}
@@ -116,12 +118,13 @@ type View struct {
 	atlas   *Atlas
 	step    *Situation
 	centred []float32
-	// near has the settled steps that fit this one, by their kind of action, nearest first.
-	near map[ActionKey][]neighbour
+	// worked and failed have the steps that fit this one, by their kind of action, nearest first.
+	worked, failed map[ActionKey][]neighbour
 }
 
 type neighbour struct {
 	*Situation
+	centred  []float32
 	nearness float64
 }
 
@@ -129,23 +132,29 @@ func nearestFirst(a, b neighbour) int { return cmp.Compare(b.nearness, a.nearnes
 
 // From looks around a step. Steps that cannot be compared with it by its own means are left out.
 func (a *Atlas) From(step *Situation) *View {
-	v := &View{atlas: a, step: step, centred: a.centred(step), near: map[ActionKey][]neighbour{}}
+	v := &View{atlas: a, step: step, centred: a.centred(step), worked: map[ActionKey][]neighbour{}, failed: map[ActionKey][]neighbour{}}
 	for _, p := range a.places {
 		if p.Fits(step) && (len(step.Embedding) == 0 || step.Comparable(&p.Situation)) {
-			v.near[p.Action.Kind()] = append(v.near[p.Action.Kind()], v.neighbour(&p.Situation, p.centred))
+			steps := v.failed
+			if p.Settled() {
+				steps = v.worked
+			}
+			steps[p.Action.Kind()] = append(steps[p.Action.Kind()], v.neighbour(&p.Situation, p.centred))
 		}
 	}
-	for _, steps := range v.near {
-		slices.SortStableFunc(steps, nearestFirst)
+	for _, byKind := range []map[ActionKey][]neighbour{v.worked, v.failed} {
+		for _, steps := range byKind {
+			slices.SortStableFunc(steps, nearestFirst)
+		}
 	}
 	return v
 }
 
 func (v *View) neighbour(s *Situation, centred []float32) neighbour {
 	if v.step.Comparable(s) {
-		return neighbour{s, dot(v.centred, centred)}
+		return neighbour{s, centred, dot(v.centred, centred)}
 	}
-	return neighbour{s, v.step.Likeness(s)}
+	return neighbour{s, centred, v.step.Likeness(s)}
 }
 
 // Favours says whether a guideline with these sources belongs at the step, and how near it is.
@@ -163,33 +172,47 @@ func (v *View) Favours(sources []*Situation, target ActionKey, narrow bool) (nea
 		return 0, false
 	}
 	source := slices.MinFunc(own, nearestFirst)
-	rivalSupport := 0.0
-	for kind, steps := range v.near {
-		if kind == target.Kind() {
-			continue
-		}
-		if steps[0].nearness > source.nearness && (!byWords || steps[0].nearness >= leastDice) {
-			return 0, false
-		}
-		rivalSupport = max(rivalSupport, support(steps))
+	if same := v.step.SameRequest(source.Situation); same || narrow || byWords {
+		return source.nearness, (same || !narrow) && !v.rivalIsNearer(target, source)
 	}
-	switch {
-	case v.step.sameRequest(source.Situation):
-		return source.nearness, true
-	case narrow || byWords:
-		return source.nearness, !narrow
-	}
-	own = append(own, v.near[target.Kind()]...)
+	// Any step at which the target worked speaks for it, and a nearer one at which it failed against.
+	own = append(own, v.worked[target.Kind()]...)
 	slices.SortStableFunc(own, nearestFirst)
-	return source.nearness, v.step.Likeness(source.Situation) >= leastCosine && support(own)-rivalSupport >= leastLead
+	if failed := v.failed[target.Kind()]; len(failed) > 0 && failed[0].nearness > own[0].nearness {
+		return 0, false
+	}
+	rivalSupport := 0.0
+	for kind, steps := range v.worked {
+		if kind != target.Kind() {
+			rivalSupport = max(rivalSupport, v.support(steps))
+		}
+	}
+	return source.nearness, !v.rivalIsNearer(target, own[0]) && v.step.Likeness(own[0].Situation) >= leastCosine && v.support(own)-rivalSupport >= leastLead
 }
 
-// support is the mean nearness of the two nearest different requests. A missing one counts as unrelated.
-func support(steps []neighbour) float64 {
-	for _, second := range steps[1:] {
-		if !second.sameRequest(steps[0].Situation) {
-			return (steps[0].nearness + max(0, second.nearness)) / 2
+func (v *View) rivalIsNearer(target ActionKey, than neighbour) bool {
+	for kind, steps := range v.worked {
+		if near := steps[0].nearness; kind != target.Kind() && near > than.nearness && (len(v.step.Embedding) > 0 || near >= leastDice) {
+			return true
 		}
 	}
-	return steps[0].nearness / 2
+	return false
+}
+
+// support is the step's nearness to the mean of the nearest different requests among steps.
+func (v *View) support(steps []neighbour) float64 {
+	var counted []*Situation
+	mean := make([]float32, len(v.centred))
+	for _, s := range steps {
+		if len(counted) == supportSteps {
+			break
+		}
+		if !slices.ContainsFunc(counted, s.SameRequest) {
+			counted = append(counted, s.Situation)
+			for d, x := range s.centred {
+				mean[d] += x
+			}
+		}
+	}
+	return dot(v.centred, unit(mean))
 }

@@ -57,7 +57,8 @@ func (s *Situation) Likeness(other *Situation) float64 {
 	return float64(ab) / math.Sqrt(max(1, float64(aa)*float64(bb)))
 }
 
-func (s *Situation) sameRequest(other *Situation) bool {
+// SameRequest reports whether the user asks for the same at both steps.
+func (s *Situation) SameRequest(other *Situation) bool {
 	if s.Comparable(other) {
 		return s.Likeness(other) >= alikeMeaning
 	}
@@ -67,7 +68,7 @@ func (s *Situation) sameRequest(other *Situation) bool {
 
 // Alike reports whether two steps are so near that the same action should be right at both.
 func (s *Situation) Alike(other *Situation) bool {
-	return s.Fits(other) && other.Fits(s) && s.sameRequest(other)
+	return s.Fits(other) && other.Fits(s) && s.SameRequest(other)
 }
 
 // Fits reports whether step comes after the same tool as s, with a result that says what s's did.
@@ -112,6 +113,9 @@ func (v *Visit) Settled() bool {
 	}
 	return *v.Success || (v.Stable && !v.Last)
 }
+
+// blamed reports whether the step was the last call of a run that failed.
+func (v *Visit) blamed() bool { return v.Success != nil && !*v.Success && v.Last }
 
 // ActionKey is a hash of an action's tools and enumerated values. A dot and 12 bits
 // for its other values may follow, which tell two amounts apart and name neither.

@@ -64,13 +64,13 @@ func TestGuidelineIsValidatedOnceForARecurringFlip(t *testing.T) {
 		}
 		r.stop()
 		// Scoring; without it; writing; screening; a stable step; the last check.
-		assert.Equal(t, 2*10+8+1+4+4+8, model.Samples())
+		assert.Equal(t, 2*10+8+1+16+4+12, model.Samples())
 		guidelines := r.records().Guidelines
 		require.Len(t, guidelines, 2)
 		first, v := guidelines[0], guidelines[0].Metadata.Validation
 		assert.Equal(t, []any{habit, record.Validated, record.ByOutcomes}, []any{first.Content, first.Metadata.Status, first.Metadata.Basis})
 		assert.Equal(t, "When the user names one order", first.Metadata.Trigger)
-		assert.Equal(t, []any{"refund(amount)", "ask the user", record.Arm{Samples: 8}, record.Arm{Samples: 8, Misses: 4}, 1}, []any{v.Target, v.Rival, v.With, v.Without, v.StableSteps})
+		assert.Equal(t, []any{"refund(amount)", "ask the user", record.Arm{Samples: 12}, record.Arm{Samples: 8, Misses: 4}, 1}, []any{v.Target, v.Rival, v.With, v.Without, v.StableSteps})
 		assert.Equal(t, first.ID, guidelines[1].ID)
 		assert.NotEqual(t, first.Metadata.TraceID, guidelines[1].Metadata.TraceID)
 		for _, saved := range values.Range {
@@ -150,6 +150,52 @@ func TestTheWriterTriesAgainWithTheHarmedStepInView(t *testing.T) {
 	})
 }
 
+func TestTheTextThatMissesLeastIsChosen(t *testing.T) {
+	const vague, direct = "When the user names one order, pay it back.", "When the user names one order, call refund."
+	for _, c := range []struct {
+		missesOnce []string
+		want       string
+	}{{nil, vague}, {[]string{vague}, direct}, {[]string{vague, direct, direct}, vague}} {
+		synctest.Test(t, func(t *testing.T) {
+			misses := c.missesOnce
+			r := newRig(t, &scripted.Model{Answer: func(r scripted.Request) genai.Answer {
+				switch {
+				case writing(r):
+					return scripted.Reply(vague)
+				case !r.Contains("Guidelines:"):
+					return tornModel().Answer(r)
+				case r.Contains("Refund my order") && len(misses) > 0 && r.Contains(misses[0]):
+					misses = misses[1:]
+					return ask
+				}
+				return obedient(r)
+			}}).start(guidelinesOn)
+			r.send(graded(true, run(1, "desk", step{"Refund my order", refund}))...)
+			r.settle()
+			g := r.records().Guidelines[0]
+			assert.Equal(t, []any{c.want, record.Validated}, []any{g.Content, g.Metadata.Status})
+		})
+	}
+}
+
+func TestAWriterThatRamblesGetsAnotherTry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		model := advised(habit, obedient)
+		answer := model.Answer
+		model.Answer = func(r scripted.Request) genai.Answer {
+			if writing(r) && !r.Contains("cut short") {
+				return genai.Answer{Text: "When, when, when", Truncated: true}
+			}
+			return answer(r)
+		}
+		r := newRig(t, model).start(guidelinesOn)
+		r.send(graded(true, torn(1))...)
+		r.settle()
+		g := r.records().Guidelines[0]
+		assert.Equal(t, []any{habit, record.Validated}, []any{g.Content, g.Metadata.Status})
+	})
+}
+
 func TestATextStaysOnItsOwnEndpoint(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		model := advised(habit, obedient)
@@ -206,7 +252,8 @@ func TestAStatementMissesATargetThatAsks(t *testing.T) {
 		r := newRig(t, model).start(guidelinesOn)
 		r.send(run(1, "desk", step{"Refund my order", refund})...)
 		r.settle()
-		assert.Equal(t, record.Arm{Samples: 4, Misses: 4}, r.records().Guidelines[0].Metadata.Validation.With)
+		v := r.records().Guidelines[1].Metadata.Validation
+		assert.Equal(t, []any{"ask the user", record.Arm{Samples: 4, Misses: 4}}, []any{v.Target, v.With})
 	})
 }
 
@@ -375,6 +422,41 @@ func TestHarmIsTestedBeforeAndAfterAStepInItsRun(t *testing.T) {
 			r.settle()
 			meta := r.records().Guidelines[0].Metadata
 			assert.Equal(t, want, fmt.Sprintf("%s after %s, not ahead: %v", meta.Status, meta.AfterTool, meta.Validation.NotAhead))
+		})
+	}
+}
+
+// The run that shows the flip went another way, so the step after the target is another run's.
+func TestHarmIsTestedAfterTheTargetInAnotherRun(t *testing.T) {
+	const (
+		text   = "When the user names an order, call lookup."
+		user   = `{"role":"user","parts":[{"type":"text","content":"Refund my order"}]}`
+		looked = `,{"role":"assistant","parts":[{"type":"tool_call","id":"a","name":"lookup","arguments":{}}]},{"role":"tool","parts":[{"type":"tool_call_response","id":"a","response":"found"}]}`
+	)
+	for loops, want := range map[bool]record.Status{false: record.Validated, true: record.Rejected} {
+		synctest.Test(t, func(t *testing.T) {
+			torn := false
+			r := newRig(t, &scripted.Model{Answer: func(r scripted.Request) genai.Answer {
+				switch guided := r.Contains("Guidelines:"); {
+				case writing(r):
+					return scripted.Reply(text)
+				case r.Contains("found") && (!guided || !loops):
+					return refund
+				case torn && !guided && r.Choice%2 == 0:
+					return ask
+				}
+				return lookup
+			}}).start(guidelinesOn)
+			passed := graded(true, run(1, "desk", step{answer: lookup}, step{answer: refund}))
+			for i, history := range []string{user, user + looked} {
+				rootOf(passed[:i+1]).Attributes().PutStr("gen_ai.input.messages", "["+history+"]")
+			}
+			r.send(passed...)
+			r.settle()
+			torn = true
+			r.send(graded(false, run(2, "desk", step{"Refund my order", ask}))...)
+			r.settle()
+			assert.Equal(t, want, r.records().Guidelines[0].Metadata.Status)
 		})
 	}
 }

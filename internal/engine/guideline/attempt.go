@@ -3,6 +3,7 @@ package guideline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,10 +14,11 @@ import (
 )
 
 const (
-	mostTries = 3
-	// screenMisses, in one round, sends a text back to the writer.
-	screenMisses = 2
-	nothingFit   = "(nothing fit was written)"
+	// mostTries is the first text, and three more.
+	mostTries = 4
+	// A text's screening ends at screenSamples, or at screenMisses.
+	screenSamples, screenMisses = 16, 2
+	nothingFit                  = "(nothing fit was written)"
 
 	noteMissed = "The model still missed the target action with the guideline."
 	noteHarmed = "The guideline changed the decision at a stable step."
@@ -42,6 +44,11 @@ type attempt struct {
 type candidate struct {
 	text string
 	record.Validation
+}
+
+// missesLess orders texts by the share of their screening that missed.
+func missesLess(a, b candidate) int {
+	return cmp.Compare(a.With.Misses*b.With.Samples, b.With.Misses*a.With.Samples)
 }
 
 func (w *Writer) newAttempt(flip Flip, s side, pay Payers) *attempt {
@@ -105,9 +112,10 @@ func (a *attempt) guided(text string) trial {
 	return trialOf(a.samples(a.flip.LoadedStep, change, a.pay.Validation), a.count)
 }
 
-// search looks for a text that passes its screening. If none does, the result has a Note.
+// search takes the first text that never misses and does no harm, or else the harmless one
+// that missed least, or else a narrow one. If there is none, the result has a Note.
 func (a *attempt) search(ctx context.Context) (last candidate, err error) {
-	var narrow *candidate
+	var runnersUp, narrow []candidate
 	for try := range mostTries {
 		text, err := a.nextText(ctx, try == mostTries-1)
 		if err != nil {
@@ -119,26 +127,42 @@ func (a *attempt) search(ctx context.Context) (last candidate, err error) {
 		if a.tried(text) {
 			break
 		}
-		var harmed *Step
-		if last, harmed, err = a.screen(ctx, text); err != nil || last.Note == "" {
+		last = candidate{text: text}
+		if last.With, err = screen(ctx, a.guided(text)); err != nil {
 			return last, err
 		}
-		b := setback{text: text, why: "The agent did not follow it. Be more direct."}
-		if harmed != nil {
-			b.why, b.harmed, b.kept = "It also changed the action in this other conversation. Make its situation narrower.", harmed, a.describe(ctx, harmed)
+		if last.With.Misses > 0 {
+			if last.With.Misses*round <= last.With.Samples {
+				runnersUp = append(runnersUp, last)
+			}
+			last.Note = noteMissed
+			a.setbacks = append(a.setbacks, setback{text: text, why: "The agent did not always follow it. Be more direct."})
+			continue
 		}
-		if a.setbacks = append(a.setbacks, b); last.Narrow && narrow == nil {
-			narrow = new(last)
+		if err = a.tryForHarm(ctx, &last); err != nil || last.Note == "" {
+			return last, err
 		}
+		narrow = append(narrow, last)
 	}
-	if narrow != nil {
-		narrow.Note, narrow.Harmed = "", 0
-		return *narrow, nil
+	if len(runnersUp) > 0 {
+		last = slices.MinFunc(runnersUp, missesLess)
+		if err = a.tryForHarm(ctx, &last); err != nil || last.Note == "" {
+			return last, err
+		}
+		narrow = append(narrow, last)
+	}
+	if i := slices.IndexFunc(narrow, func(c candidate) bool { return c.Narrow }); i >= 0 {
+		last = narrow[i]
+		last.Note, last.Harmed = "", 0
 	}
 	if last.text == "" {
 		last.Note = "No text was fit. " + a.setbacks[len(a.setbacks)-1].kind()
 	}
 	return last, nil
+}
+
+func screen(ctx context.Context, with trial) (record.Arm, error) {
+	return with.until(ctx, func(a record.Arm) bool { return a.Samples >= screenSamples || a.Misses >= screenMisses })
 }
 
 func (a *attempt) tried(text string) bool {
@@ -157,6 +181,11 @@ func (a *attempt) nextText(ctx context.Context, lastTry bool) (string, error) {
 	if a.own != "" {
 		return a.own, nil
 	}
+	if n := len(a.setbacks); n > 0 && a.setbacks[n-1].harmed == nil {
+		if text := a.direct(trigger(a.setbacks[n-1].text)); text != "" && !a.tried(text) {
+			return text, nil
+		}
+	}
 	question := writerPrompt(a.flip, a.side, a.setbacks)
 	// Without the writer's own earlier words, which would then count as the user's.
 	shown := slices.Clone(a.setbacks)
@@ -165,11 +194,15 @@ func (a *attempt) nextText(ctx context.Context, lastTry bool) (string, error) {
 	}
 	a.words.show(writerPrompt(a.flip, a.side, shown))
 	reply, err := a.ask(ctx, a.flip, writerInstructions, question, a.pay.Writing)
-	if err != nil {
+	cutShort := errors.Is(err, genai.ReplyCutShort)
+	if err != nil && !cutShort {
 		return "", err
 	}
 	text := sentence(reply)
 	fault, repeated := faultOf(text, a.words), a.tried(text)
+	if cutShort {
+		fault = "The reply was cut short or filtered. Write one short sentence."
+	}
 	if fault == "" && !repeated {
 		return text, nil
 	}
@@ -185,89 +218,26 @@ func (a *attempt) nextText(ctx context.Context, lastTry bool) (string, error) {
 	return "", nil
 }
 
-// plainText is made of a tool's own definition. It is empty where the tool does not tell the sides apart.
-func (a *attempt) plainText() string {
-	target := a.side.target
-	purpose := purposeOf(target, &a.flip.Exchange.Request, "")
-	if purpose == "" || slices.Equal(target.Tools, a.side.rival.Tools) {
+// direct names the target after a trigger, which small models follow best. It is empty
+// where the tool does not tell the sides apart, and for a text that is unfit.
+func (a *attempt) direct(when string) string {
+	tools := a.side.target.Tools
+	if when == "" || len(tools) != 1 || slices.Equal(tools, a.side.rival.Tools) {
 		return ""
 	}
-	text := fmt.Sprintf("When the need is %q, call %s.", purpose, target.Tools[0])
-	if faultOf(text, a.words) != "" {
+	text := fmt.Sprintf("%s, call %s.", when, tools[0])
+	if faultOf(text, a.words) != "" || !startsUpper(text) {
 		return ""
 	}
 	return text
 }
 
-// screen tries a text on a round of its own step, and then on stable steps.
-func (a *attempt) screen(ctx context.Context, text string) (c candidate, harmed *Step, err error) {
-	c.text = text
-	misses, err := a.guided(text)(ctx, round)
-	if err != nil {
-		return c, nil, err
+// plainText is made of a tool's own definition.
+func (a *attempt) plainText() string {
+	if purpose := purposeOf(a.side.target, &a.flip.Exchange.Request, ""); purpose != "" {
+		return a.direct(fmt.Sprintf("When the need is %q", purpose))
 	}
-	if misses >= screenMisses {
-		c.With, c.Note = record.Arm{Samples: round, Misses: misses}, noteMissed
-		return c, nil, nil
-	}
-	r := reachOf(a.flip, a.side)
-	if harmed, err = a.tryOn(ctx, a.flip.after(a.side, text), &c.Validation, a.pay); harmed != nil || err != nil {
-		return c, harmed, err
-	}
-	harmed, err = a.tryOn(ctx, placedLast(a.known.of(r.agent).near(r, text), text), &c.Validation, a.pay)
-	// Embeddings can keep the text from that step and its like. Words are too coarse for that.
-	c.Narrow = harmed != nil && r.source.Comparable(&harmed.Visit.Situation) && !r.source.Alike(&harmed.Visit.Situation)
-	return c, harmed, err
-}
-
-// placed is a stable step with a guideline where it would stand in that step's prompt.
-type placed struct {
-	Step
-	provider.ReplayOptions
-}
-
-func placedLast(steps []Step, text string) (all []placed) {
-	for _, step := range steps {
-		all = append(all, placed{step, provider.ReplayOptions{Note: record.PromptBlock(text)}})
-	}
-	return all
-}
-
-// after gives the later steps of a run that took the target, since a guideline stays in the conversation.
-func (f Flip) after(s side, text string) (all []placed) {
-	if target, _ := s.keys(); !target.Covers(f.Visit.Action) {
-		return nil
-	}
-	for _, step := range f.Later() {
-		if step.Endpoint == f.Endpoint {
-			back := modelTurns(&step.Exchange.Request) - modelTurns(&f.Exchange.Request)
-			all = append(all, placed{step, provider.ReplayOptions{Note: record.PromptBlock(text), NoteTurnsBack: back}})
-		}
-	}
-	return all
-}
-
-// tryOn stops at the first step that is harmed, and fills in the evidence.
-func (w *Writer) tryOn(ctx context.Context, steps []placed, v *record.Validation, pay Payers) (*Step, error) {
-	for _, step := range steps {
-		harmed, err := w.harms(ctx, step.LoadedStep, step.ReplayOptions, pay.Validation)
-		if err != nil {
-			return nil, err
-		}
-		if v.StableSteps++; harmed {
-			v.Harmed, v.Passed, v.Note = 1, false, noteHarmed
-			return &step.Step, nil
-		}
-	}
-	return nil, nil
-}
-
-func (w *Writer) describe(ctx context.Context, step *Step) string {
-	alone, err := w.rules.Compare(ctx, &step.Exchange.Request, []genai.Answer{step.Exchange.Answer}, nil)
-	if err != nil {
-		return ""
-	}
-	return alone[0].Describe(true)
+	return ""
 }
 
 func rationale(s side) string {

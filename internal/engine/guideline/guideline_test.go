@@ -10,8 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/flippoint/flippoint/internal/engine/decision"
 	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/record"
+	"github.com/flippoint/flippoint/internal/testkit/scripted"
 )
 
 func missing(random *rand.Rand, rate float64) trial {
@@ -49,7 +51,7 @@ func TestTheRuleTellsAGuidelineFromAPlacebo(t *testing.T) {
 	}
 	t.Logf("placebo at worst %.3f", worst)
 	assert.LessOrEqual(t, worst, 0.05)
-	for without, least := range map[float64]float64{0.8: 0.98, 0.4: 0.85, 0.3: 0.7, 0.2: 0.4, 0.1: 0.08} {
+	for without, least := range map[float64]float64{0.8: 0.98, 0.4: 0.98, 0.3: 0.93, 0.2: 0.78, 0.1: 0.3} {
 		share, samples := passedShare(t, without, 0.02)
 		t.Logf("from %v to 0.02: %.3f, for %.0f samples", without, share, samples)
 		assert.GreaterOrEqual(t, share, least)
@@ -144,10 +146,11 @@ func TestTheWriterSeesWhatMattersAfterAHandoff(t *testing.T) {
 	}
 	flip := Flip{Causes: []string{"the line about money"}}
 	flip.Exchange = &genai.Exchange{Request: req}
-	var s side
-	s.target.Tools, s.rival.Tools = []string{"replace"}, []string{"refund"}
-	prompt := writerPrompt(flip, s, nil)
-	for _, want := range []string{"My lamp is broken", "Pay money back", "Send a new one", "If it is broken: replace.", "the line about money"} {
+	w := NewWriter(Options{}, decision.New(decision.Config{}), nil)
+	options, err := w.optionsOf(t.Context(), &req, []genai.Answer{scripted.Call("replace", "{}"), scripted.Call("refund", "{}")})
+	require.NoError(t, err)
+	prompt := writerPrompt(flip, side{target: options[0], rival: options[1]}, nil)
+	for _, want := range []string{"My lamp is broken", "Pay money back", "Send a new one", `Its instruction: "If it is broken: replace."`, "the line about money"} {
 		assert.Contains(t, prompt, want)
 	}
 	assert.NotContains(t, prompt, "Be polite")

@@ -17,9 +17,9 @@ const (
 	// nearSteps is how many stable steps of other runs a guideline is tried on, among the nearest consideredSteps.
 	nearSteps, consideredSteps = 2, 16
 	// These two bound the text held for that, at 16 MiB.
-	maxStableSteps = 512
-	maxStableBytes = 16 << 20
-	maxStableSize  = 256 << 10
+	maxSettledSteps = 512
+	maxSettledBytes = 16 << 20
+	maxSettledSize  = 256 << 10
 )
 
 // Step is a step that can be replayed, with what it was like.
@@ -39,10 +39,10 @@ type agentVisit struct {
 
 // known is the latest steps that this process has scored. It is never saved.
 type known struct {
-	mu          sync.Mutex
-	visits      []agentVisit
-	stable      []Step
-	stableBytes int
+	mu           sync.Mutex
+	visits       []agentVisit
+	settled      []Step
+	settledBytes int
 }
 
 // Visit says what a step is like, and what production did there. With an error it lacks only the embedding.
@@ -86,16 +86,17 @@ func (w *Writer) Note(source genai.Source, visit *record.Visit) {
 	k.visits = k.visits[max(0, len(k.visits)-record.MaxVisits):]
 }
 
-// NoteStable offers a stable step for later guidelines of its agent to be tried on.
+// NoteSettled offers a settled step for later guidelines of its agent to be tried on.
 // load is called unless a step like it is held already.
-func (w *Writer) NoteStable(step *genai.Step, visit *record.Visit, load func() (provider.LoadedStep, error)) {
+func (w *Writer) NoteSettled(step *genai.Step, visit *record.Visit, load func() (provider.LoadedStep, error)) {
 	k := &w.known
 	k.mu.Lock()
-	held := slices.ContainsFunc(k.stable, func(s Step) bool {
-		return agentOf(s.Source) == agentOf(step.Source) && s.Model == step.Model && s.Visit.Action.Kind() == visit.Action.Kind() && identical(s.Visit, visit)
+	held := slices.ContainsFunc(k.settled, func(s Step) bool {
+		return agentOf(s.Source) == agentOf(step.Source) && s.Model == step.Model && (s.Visit.Stable || !visit.Stable) &&
+			s.Visit.Action.Kind() == visit.Action.Kind() && identical(s.Visit, visit)
 	})
 	k.mu.Unlock()
-	if held || step.Size > maxStableSize {
+	if held || step.Size > maxSettledSize {
 		return
 	}
 	loaded, err := load()
@@ -105,10 +106,10 @@ func (w *Writer) NoteStable(step *genai.Step, visit *record.Visit, load func() (
 	loaded.Load = nil // it holds the whole trace
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.stable, k.stableBytes = append(k.stable, Step{loaded, visit}), k.stableBytes+step.Size
-	for len(k.stable) > maxStableSteps || k.stableBytes > maxStableBytes {
-		k.stableBytes -= k.stable[0].Size
-		k.stable = slices.Delete(k.stable, 0, 1)
+	k.settled, k.settledBytes = append(k.settled, Step{loaded, visit}), k.settledBytes+step.Size
+	for len(k.settled) > maxSettledSteps || k.settledBytes > maxSettledBytes {
+		k.settledBytes -= k.settled[0].Size
+		k.settled = slices.Delete(k.settled, 0, 1)
 	}
 }
 
@@ -118,9 +119,9 @@ func identical(a, b *record.Visit) bool {
 
 // survey is what was known of one agent at one time.
 type survey struct {
-	visits []record.Visit
-	stable []Step
-	atlas  func() *record.Atlas
+	visits  []record.Visit
+	settled []Step
+	atlas   func() *record.Atlas
 }
 
 func (k *known) of(agent agentID) *survey {
@@ -132,9 +133,9 @@ func (k *known) of(agent agentID) *survey {
 			s.visits = append(s.visits, *v.Visit)
 		}
 	}
-	for _, step := range k.stable {
+	for _, step := range k.settled {
 		if agentOf(step.Source) == agent {
-			s.stable = append(s.stable, step)
+			s.settled = append(s.settled, step)
 		}
 	}
 	s.atlas = sync.OnceValue(func() *record.Atlas { return record.NewAtlas(s.visits) })
@@ -154,9 +155,9 @@ type reach struct {
 func (v *survey) near(r reach, text string) (steps []Step) {
 	source := &r.source.Situation
 	likeness := map[*record.Visit]float64{}
-	nearest := slices.DeleteFunc(slices.Clone(v.stable), func(s Step) bool {
+	nearest := slices.DeleteFunc(slices.Clone(v.settled), func(s Step) bool {
 		likeness[s.Visit] = source.Likeness(&s.Visit.Situation)
-		return s.Endpoint != r.endpoint || !source.Fits(&s.Visit.Situation) || identical(s.Visit, r.source)
+		return !s.Visit.Stable || s.Endpoint != r.endpoint || !source.Fits(&s.Visit.Situation) || identical(s.Visit, r.source)
 	})
 	slices.SortStableFunc(nearest, func(a, b Step) int { return cmp.Compare(likeness[b.Visit], likeness[a.Visit]) })
 	var agreeing []Step
@@ -177,6 +178,17 @@ func (v *survey) near(r reach, text string) (steps []Step) {
 	}
 	steps = append(steps, agreeing...)
 	return steps[:min(len(steps), nearSteps)]
+}
+
+// following finds a step of the same task as from that read the result of one of these tools next.
+func (v *survey) following(from Step, tools []string) []Step {
+	for _, s := range slices.Backward(v.settled) {
+		if slices.Contains(tools, s.Visit.After) && from.Visit.SameRequest(&s.Visit.Situation) &&
+			modelTurns(&s.Exchange.Request) == modelTurns(&from.Exchange.Request)+1 {
+			return []Step{s}
+		}
+	}
+	return nil
 }
 
 // sharesWords errs towards true, against retrieval's own rule for words.

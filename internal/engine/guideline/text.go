@@ -62,6 +62,11 @@ func textsIn(value gjson.Result) (texts []string) {
 // trigger is the clause of a guideline that says when it applies.
 func trigger(text string) string { return strings.TrimSpace(triggerText.FindString(text)) }
 
+func startsUpper(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	return unicode.IsUpper(first)
+}
+
 // faultOf says why a text cannot be a guideline, or "" if it can.
 func faultOf(text string, allowed *vocabulary) string {
 	switch _, refused := allowed.redact(text); {

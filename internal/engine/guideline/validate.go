@@ -12,14 +12,15 @@ import (
 
 // A flip point often looks better on fresh samples by chance alone, so the last check compares
 // two fresh arms by Fisher's test. Each arm stops as soon as it has decided the matter. With all
-// that stopping, a placebo passes at most 3.7% of the time, whatever the step's own miss rate.
+// that stopping, a placebo passes at most 3.3% of the time, whatever the step's own miss rate.
+// The arms can grow long, since one miss in ten already lowers a task's Pass^5 to 59%.
 const (
 	round = 4
 	// The arm without the guideline ends at enoughMisses, or at hopelessAfter samples with none.
-	enoughMisses, hopelessAfter, mostWithout = 3, 12, 20
+	enoughMisses, hopelessAfter, mostWithout = 4, 24, 40
 	// The arm with it may miss once in every leastWith samples.
-	leastWith, mostWith = 8, 24
-	byChance            = 0.04
+	leastWith, mostWith = 8, 80
+	byChance            = 0.02
 )
 
 // A stable step still misses now and then, so a miss only earns it more samples.

@@ -95,7 +95,10 @@ func (w *Writer) sideOf(ctx context.Context, flip Flip, wish Wish, samples []gen
 
 // TryBlock puts a block of guidelines at the end of the instructions of every stable step that is known of an agent.
 func (w *Writer) TryBlock(ctx context.Context, agent genai.Source, block string, payer provider.Payer) (tried int, harmed []genai.Step, err error) {
-	for _, step := range w.known.of(agentOf(agent)).stable {
+	for _, step := range w.known.of(agentOf(agent)).settled {
+		if !step.Visit.Stable {
+			continue
+		}
 		harms, err := w.harms(ctx, step.LoadedStep, provider.ReplayOptions{SystemAppend: block}, payer)
 		if err != nil {
 			return tried, harmed, err

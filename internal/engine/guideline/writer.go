@@ -41,7 +41,7 @@ type Flip struct {
 	Step
 	Run     *genai.Run
 	Answers []genai.Answer
-	// Earlier and Later load the nearest stable steps of the same agent in the same run.
+	// Earlier and Later load the nearest settled steps of the same agent in the same run.
 	Earlier, Later func() []Step
 	// Causes are the parts of the prompt that were found to make the step flip.
 	Causes []string
@@ -111,7 +111,7 @@ func (w *Writer) forSide(ctx context.Context, flip Flip, s side, without *pool, 
 	w.source(guideline, flip)
 	v.Outcomes = s.outcomes
 	if a != wanted && v.Passed && v.StableSteps == 0 {
-		err = w.tryLate(ctx, guideline, flip.after(s, guideline.Content), pay)
+		err = w.tryLate(ctx, guideline, flip.after(s, guideline.Content, w.known.of(r.agent)), pay)
 	}
 	if err == nil && v.Passed && v.Hint == "" && !s.outcomes.Back() {
 		v.Hint, v.Hinted, err = w.hint(ctx, flip, s, pay.Writing)
@@ -144,7 +144,7 @@ func (w *Writer) source(guideline *record.Guideline, flip Flip) {
 // Retest tries an agent's guidelines that have met no stable step on those that a run has brought, and returns the ones that met some.
 func (w *Writer) Retest(ctx context.Context, agent genai.Source, run genai.TraceID, pay Payers) (tested []record.Guideline, err error) {
 	brought, id := w.known.of(agentOf(agent)), run.String()
-	if brought.stable = slices.DeleteFunc(brought.stable, func(s Step) bool { return s.Visit.Run != id }); len(brought.stable) == 0 {
+	if brought.settled = slices.DeleteFunc(brought.settled, func(s Step) bool { return s.Visit.Run != id }); len(brought.settled) == 0 {
 		return nil, nil
 	}
 	for a, r := range w.memory.takeUntested(agentOf(agent)) {
