@@ -20,7 +20,8 @@ const (
 type Tally struct {
 	Passed int `json:"passed"`
 	Failed int `json:"failed"`
-	// FailedLater is those of Failed that called another tool after this step.
+	// PassedLater and FailedLater are those of each that called another tool after this step.
+	PassedLater int `json:"passed_later,omitempty"`
 	FailedLater int `json:"failed_later,omitempty"`
 }
 
@@ -49,7 +50,13 @@ func (o Outcomes) Runs() int { return o.Target.runs() + o.Others.runs() }
 
 // Back reports whether the outcomes show the target to be right. That the others fail
 // does not show it, since a third action may be the right one.
-func (o Outcomes) Back() bool { return o.Target.beats(o.Others) }
+// Where others pass too, a target that has never failed is right all the same, if it
+// ended its runs. One that did not may be a needless lookup.
+func (o Outcomes) Back() bool {
+	t, others := o.Target, o.Others
+	flawless := t.Failed == 0 && t.PassedLater == 0 && t.Passed > 0 && t.Passed >= others.Passed && t != others
+	return flawless || t.beats(others)
+}
 
 // Contradict reports whether the outcomes show the target to be wrong.
 func (o Outcomes) Contradict() bool {
@@ -81,15 +88,24 @@ func OutcomesAt(visits []Visit, sources []*Situation, target, rival ActionKey) (
 			continue
 		}
 		counted[side{v.Run, tally}] = true
+		all, later := &tally.Failed, &tally.FailedLater
 		if *v.Success {
-			tally.Passed++
-			continue
+			all, later = &tally.Passed, &tally.PassedLater
 		}
-		if tally.Failed++; !v.Last {
-			tally.FailedLater++
+		if *all++; !v.Last {
+			*later++
 		}
 	}
 	return o
+}
+
+// Recount takes newly counted outcomes. The record's own count stands while the runs
+// are on their way, and once they have expired.
+func (v *Validation) Recount(o Outcomes) {
+	if o.Runs() >= v.Outcomes.Runs() || o.Contradict() {
+		v.Outcomes = o
+	}
+	v.Contradicted = v.Outcomes.Contradict()
 }
 
 // Judge gives a text that passed its tests the status that its outcomes call for.
@@ -120,11 +136,7 @@ func Weigh(guidelines []*MergedGuideline, visits []Visit) {
 			if v.TargetKey == "" {
 				continue
 			}
-			// The record's own count stands while the runs are on their way, and once they have expired.
-			if o := OutcomesAt(visits, g.Sources(), v.TargetKey, v.RivalKey); o.Runs() >= v.Outcomes.Runs() || o.Contradict() {
-				v.Outcomes = o
-			}
-			if v.Contradicted = v.Outcomes.Contradict(); !text.OnceApproved {
+			if v.Recount(OutcomesAt(visits, g.Sources(), v.TargetKey, v.RivalKey)); !text.OnceApproved {
 				text.Metadata.Judge()
 			}
 		}

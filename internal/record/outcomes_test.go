@@ -26,3 +26,20 @@ func TestOppositeSidesAreNeverBothValidated(t *testing.T) {
 		assert.Equal(t, want, [2]Status{got[0].Status(), got[1].Status()}, bases)
 	}
 }
+
+func TestWhatBacksATarget(t *testing.T) {
+	for o, want := range map[Outcomes]bool{
+		{Tally{Passed: 1}, Tally{Failed: 2}}:                 true,
+		{Tally{Passed: 2}, Tally{Passed: 1}}:                 true,
+		{Tally{Passed: 1}, Tally{Passed: 1, Failed: 1}}:      true,
+		{Tally{Passed: 1}, Tally{Passed: 1}}:                 false,
+		{Tally{Passed: 1}, Tally{Passed: 9, Failed: 1}}:      false,
+		{Tally{Passed: 2, Failed: 1}, Tally{Passed: 1}}:      false,
+		{Tally{Passed: 1}, Tally{Passed: 1, PassedLater: 1}}: true,
+		{Tally{Passed: 2, PassedLater: 2}, Tally{Passed: 1}}: false,
+		{Tally{}, Tally{Failed: 9}}:                          false,
+	} {
+		assert.Equal(t, want, o.Back(), o)
+		assert.False(t, o.Back() && o.Contradict(), o)
+	}
+}

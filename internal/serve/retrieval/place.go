@@ -3,6 +3,7 @@ package retrieval
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/flippoint/flippoint/internal/record"
@@ -18,9 +19,13 @@ const (
 
 type agentID struct{ service, agent string }
 
+// datedAtlas is an agent's steps as they were read at one time.
 type datedAtlas struct {
 	*record.Atlas
-	read time.Time
+	visits []record.Visit
+	// outcomes has a record.Outcomes for each entry that has been served since.
+	outcomes *sync.Map
+	read     time.Time
 }
 
 // placement says whether a guideline's sources put it at the step of a query.
@@ -93,27 +98,51 @@ func (f *Finder) sourced(q Query) (byAgent map[agentID][]*entry, revision int64)
 }
 
 // atlas also has the sources of the approved guidelines, each as a step that took its target.
-func (f *Finder) atlas(ctx context.Context, agent agentID, approved []*entry, revision int64) (*record.Atlas, error) {
+func (f *Finder) atlas(ctx context.Context, agent agentID, approved []*entry, revision int64) (datedAtlas, error) {
 	f.mu.RLock()
 	held := f.mu.atlases[agent]
 	f.mu.RUnlock()
 	if time.Since(held.read) < atlasAge {
-		return held.Atlas, nil
+		return held, nil
 	}
 	visits, err := f.store.Visits(ctx, agent.service, agent.agent)
 	if err != nil {
-		return nil, err
+		return held, err
 	}
 	for _, e := range approved {
 		for _, source := range e.sources {
 			visits = append(visits, record.Visit{Situation: *source, Action: e.Metadata.Validation.TargetKey, Stable: true})
 		}
 	}
-	held = datedAtlas{record.NewAtlas(visits), time.Now()}
+	held = datedAtlas{record.NewAtlas(visits), visits, &sync.Map{}, time.Now()}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.mu.revision == revision {
 		f.mu.atlases[agent] = held
 	}
-	return held.Atlas, nil
+	return held, nil
+}
+
+// weighed gives the guidelines with the outcomes that have come since they were indexed.
+func (f *Finder) weighed(ctx context.Context, q Query, entries []*entry) ([]record.Guideline, error) {
+	found := make([]record.Guideline, len(entries))
+	sourced := sync.OnceValues(func() (map[agentID][]*entry, int64) { return f.sourced(q) })
+	for i, e := range entries {
+		if found[i] = e.Guideline; len(e.sources) == 0 {
+			continue
+		}
+		byAgent, revision := sourced()
+		agent, v := agentID{e.Metadata.Service, e.Metadata.Agent}, &found[i].Metadata.Validation
+		atlas, err := f.atlas(ctx, agent, byAgent[agent], revision)
+		if err != nil {
+			return nil, err
+		}
+		outcomes, counted := atlas.outcomes.Load(e)
+		if !counted {
+			outcomes = record.OutcomesAt(atlas.visits, e.sources, v.TargetKey, v.RivalKey)
+			atlas.outcomes.Store(e, outcomes)
+		}
+		v.Recount(outcomes.(record.Outcomes))
+	}
+	return found, nil
 }

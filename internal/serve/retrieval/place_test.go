@@ -91,6 +91,50 @@ func TestAGuidelineGoesWhereItsSourcesAreNearest(t *testing.T) {
 	}
 }
 
+func TestAServedGuidelineShowsOutcomesThatContradictIt(t *testing.T) {
+	at := record.Situation{Fingerprint: words.FingerprintOfAny(words.Terms("my order is damaged"))}
+	s := storetest.InMemory(t, record.Batch{})
+	storetest.Approve(t, s, storetest.Side("damaged", "When an order is damaged, call replace.", at, "replace"))
+	for _, contradicted := range []bool{false, true} {
+		for _, q := range []retrieval.Query{{Task: "my order is damaged"}, {AnyTask: true}} {
+			found, err := retrieval.NewFinder(s, embedding.Config{}).Find(t.Context(), q)
+			require.NoError(t, err)
+			require.Len(t, found, 1)
+			assert.Equal(t, contradicted, found[0].Metadata.Validation.Contradicted)
+		}
+		var later record.Batch
+		for _, run := range []string{"first", "second"} {
+			later.Scorecards = append(later.Scorecards, storetest.Visit(run, record.Visit{Situation: at, Action: storetest.Action("replace"), Last: true}))
+			later.Trials = append(later.Trials, storetest.Trial(run, "", storetest.Start, false))
+		}
+		storetest.Write(t, s, later)
+	}
+}
+
+func TestStepsWhereTheTargetWorkedOrFailedMoveItsReach(t *testing.T) {
+	config := scriptedEmbeddings(t)
+	at := func(task string) record.Situation {
+		vector, err := embedding.New(config).Embed(t.Context(), task, nil)
+		require.NoError(t, err)
+		return record.Situation{Embedding: vector, Embedder: config.Model}
+	}
+	for _, c := range []struct {
+		passed     bool
+		task, want string
+	}{{true, "it came and hurt", "damaged"}, {false, "it came broken and hurt", ""}} {
+		s := storetest.InMemory(t, record.Batch{})
+		storetest.Approve(t, s, storetest.Side("damaged", "When an order is damaged, call replace.", at("it is damaged"), "replace"))
+		q := retrieval.Query{Task: c.task}
+		assert.NotEqual(t, c.want, ids(t, retrieval.NewFinder(s, config), q))
+		later := record.Batch{
+			Scorecards: []record.Scorecard{storetest.Visit("run", record.Visit{Situation: at(c.task), Action: storetest.Action("replace"), Last: true})},
+			Trials:     []record.Trial{storetest.Trial("run", "", storetest.Start, c.passed)},
+		}
+		storetest.Write(t, s, later)
+		assert.Equal(t, c.want, ids(t, retrieval.NewFinder(s, config), q))
+	}
+}
+
 func TestANarrowGuidelineStaysAtItsSources(t *testing.T) {
 	config, s := scriptedEmbeddings(t), storetest.InMemory(t, record.Batch{})
 	vector, err := embedding.New(config).Embed(t.Context(), "order damaged", nil)

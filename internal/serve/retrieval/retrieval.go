@@ -91,6 +91,10 @@ func (f *Finder) Find(ctx context.Context, q Query) ([]record.Guideline, error) 
 			return nil, err
 		}
 	}
+	return f.weighed(ctx, q, f.choose(q, &best))
+}
+
+func (f *Finder) choose(q Query, best *ranking) (found []*entry) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	if q.AnyTask {
@@ -100,18 +104,18 @@ func (f *Finder) Find(ctx context.Context, q Query) ([]record.Guideline, error) 
 			}
 		}
 	} else {
-		f.mu.index.search(q, &best)
+		f.mu.index.search(q, best)
 	}
-	found, room, guided := []record.Guideline{}, MaxBytes, map[[3]string]bool{}
+	room, guided := MaxBytes, map[[3]string]bool{}
 	for _, h := range best.hits {
 		// Each was tested alone, so a step gets one.
 		step := [3]string{h.Metadata.Service, h.Metadata.Agent, h.Metadata.AfterTool}
 		if _, placed := best.placed[h.entry]; len(h.Content) <= room && (!placed || !guided[step]) {
 			guided[step] = guided[step] || placed
-			found, room = append(found, h.Guideline), room-len(h.Content)
+			found, room = append(found, h.entry), room-len(h.Content)
 		}
 	}
-	return found, nil
+	return found
 }
 
 func (f *Finder) revision() int64 {
