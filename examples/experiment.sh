@@ -10,17 +10,20 @@
 #   ARM-baseline                the traced runs that an arm learns from
 #   ARM-guidelines              learns from them, for at most LEARN_SECONDS if that is set, and approves
 #   ARM, ARM-sibling            five fresh runs of each task that one of those guidelines can reach
+#   PEER-prompts                the system prompts that another tool writes
+#   PEER, PEER-sibling          five runs of each task with those
 #   report                      the figures of the files that are there; it needs no model
 #
-# ARM is outcomes (three graded runs a task) or hints (one run and no outcome).
+# ARM is outcomes (three graded runs a task) or hints (one run and no outcome). PEER is altk or gepa.
+# PARALLEL is how many tasks run at a time, and GEPA_CALLS is gepa's cap on model calls.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-export MODEL=${MODEL:-granite-3.3-2b-instruct}
+export MODEL=${MODEL:-granite-3.3-2b-instruct} REQUIRE_CALL=${REQUIRE_CALL:-true} PARALLEL=${PARALLEL:-2}
 . examples/common.sh
 
 SET=${1:?Usage: examples/experiment.sh SET [STAGE...]}
 shift
-[ $# -gt 0 ] || set -- none outcomes none-sibling outcomes-sibling hints hints-sibling report
+[ $# -gt 0 ] || set -- {none,outcomes,hints,altk,gepa}{,-sibling} report
 OUT=${OUT:-build/experiment/$SET}
 unset OTEL_EXPORTER_OTLP_ENDPOINT
 mkdir -p "$OUT"
@@ -37,7 +40,7 @@ keep() {
   mv "$file.partial" "$file"
 }
 
-agent() { "$PYTHON" examples/agent/agent.py --model "$MODEL" --parallel 5 "$@"; }
+agent() { "$PYTHON" examples/agent/agent.py --model "$MODEL" --parallel "$PARALLEL" "$@"; }
 
 # collect CONFIG starts a collector on free ports.
 collect() {
@@ -84,7 +87,7 @@ learn() {
   done
   sleep 5 # for the last records and counts to go out
   curl -sSf "http://localhost:$METRICS_PORT/metrics" "http://localhost:$TELEMETRY_PORT/metrics" |
-    grep -E '^(consistency_(tokens|runs|steps|steps_skipped)_total|otelcol_processor_consistency_queued_runs)' >"$OUT/$1-metrics.txt"
+    grep -E '^(consistency_(tokens|runs|steps|steps_skipped)_total|otelcol_processor_consistency_(queued_runs|call_duration\w*_count))' >"$OUT/$1-metrics.txt"
   # They are approved unread, so that no choice of ours is measured.
   ids=$(bin/flippoint guidelines list --json | "$PYTHON" examples/agent/choose.py "$1")
   for id in $ids; do
@@ -101,6 +104,13 @@ guided() {
   stop_collector
 }
 
+# peer NAME ARGUMENT... prints the prompts that another tool writes.
+peer() {
+  examples/peers/run.sh "$@" --model "$MODEL" --parallel "$PARALLEL" --prompts "$OUT/$1.written" --report "$OUT/$1-report.json" >&2
+  cat "$OUT/$1.written"
+  rm "$OUT/$1.written"
+}
+
 stage() {
   local arm=${1%-*} tasks=$SET
   [ "$1" != "$arm-sibling" ] || tasks=$SET-sibling
@@ -115,6 +125,15 @@ stage() {
     outcomes | outcomes-sibling | hints | hints-sibling)
       stage "$arm-guidelines"
       keep "$1.jsonl" guided "$arm" "$tasks"
+      ;;
+    altk-prompts)
+      keep altk-baseline.jsonl agent "$SET" --messages
+      keep "$1.json" peer altk "$OUT/altk-baseline.jsonl"
+      ;;
+    gepa-prompts) keep "$1.json" peer gepa "$SET" --max-calls "${GEPA_CALLS:-1200}" ;;
+    altk | altk-sibling | gepa | gepa-sibling)
+      [ -f "$OUT/$1.jsonl" ] || stage "$arm-prompts"
+      keep "$1.jsonl" agent "$tasks" --runs 5 --instructions "$OUT/$arm-prompts.json"
       ;;
     report)
       python_for agent

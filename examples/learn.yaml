@@ -12,7 +12,8 @@ receivers:
 processors:
   consistency:
     sampling_percentage: 100
-    samples: ${env:SAMPLES:-4}
+    samples: ${env:SAMPLES:-8}
+    threshold: 0.1 # so that one dissent counts: it costs a task much of its Pass^5
     prose: ignore # a model of this size is no judge
     budget: {tokens_per_hour: 1000000000} # so that no run of a burst is turned away
     idle_timeout: 10m # a step on a CPU can take long
@@ -26,7 +27,7 @@ processors:
       - models: ["*"]
         endpoint: ${env:MODEL_ENDPOINT}
         recorded_hosts: ["*"]
-        max_in_flight: 1 # one call with n fills a CPU server
+        max_in_flight: ${env:PARALLEL:-2}
 
 exporters:
   nop:

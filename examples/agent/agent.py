@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import guidelines
-from openai import OpenAI
+from openai import InternalServerError, OpenAI
 from openai.types.chat import ChatCompletionMessageParam, ChatCompletionMessageToolCallParam
 from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -60,7 +60,12 @@ class Agent:
             "consistency.task.id": task.id,
         }
         with tracer.start_as_current_span(f"invoke_agent {NAME}", attributes=attributes) as span:
-            self.act(task, run)
+            try:
+                self.act(task, run)
+            except InternalServerError as error:
+                # llama.cpp's answer to a call of a tool that does not exist. The run has failed.
+                if "Failed to parse" not in str(error):
+                    raise
             run.success = task.solved_by(run.calls)
             if self.send_outcome:
                 span.set_attribute("consistency.task.success", run.success)

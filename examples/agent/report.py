@@ -13,6 +13,7 @@ from tasks import load_tasks
 
 RUNS = 5
 RESAMPLES = 10_000
+PEERS = ("altk", "gepa")
 
 Figures = dict[str, dict[str, float]]
 
@@ -81,31 +82,44 @@ def print_learning(folder: Path, arm: str, guidelines: list[Any]) -> None:
             print(f"         {note}")
 
 
-def print_arm(path: Path, control: Path, guidelines: list[Any]) -> None:
+def change_text(before: dict[str, float], after: dict[str, float]) -> str:
+    return "{:+.1f} ({:+.1f} to {:+.1f})".format(*paired(before, after))
+
+
+def print_arm(path: Path, control: Path, guidelines: list[Any]) -> Figures:
     fresh, unguided = read_runs(path), read_runs(control)
     runs = with_unreached(fresh, unguided)
     print(f"\n== {path.stem}\n{len(runs)} runs, {len(fresh)} its own; tokens: {tokens_of(runs)}")
-    before = figures_of(unguided) if control != path else {}
-    for name, by_task in figures_of(runs).items():
-        change = " {:+.1f} ({:+.1f} to {:+.1f})"
-        change = change.format(*paired(before[name], by_task)) if before else ""
+    before, figures = figures_of(unguided), figures_of(runs)
+    for name, by_task in figures.items():
+        change = f" {change_text(before[name], by_task)}" if control != path else ""
         print(f"{name}: {fmean(by_task.values()):.1f}{change}")
     if guidelines:
         right = right_deliveries(fresh, guidelines)
         reached = {run["task_id"] for run in fresh if run["deliveries"]}
         print(f"Deliveries: {sum(right)} of {len(right)} right, to {len(reached)} tasks")
+    return figures
 
 
 def main(folder: Path) -> None:
-    for arm in ("none", "outcomes", "hints"):
+    ours: dict[str, Figures] = {}
+    for arm in ("none", "outcomes", "hints", *PEERS):
         guidelines = []
         if (learnt := folder / f"{arm}-guidelines.json").exists():
             guidelines = json.loads(learnt.read_text(encoding="utf-8"))["guidelines"]
             print_learning(folder, arm, guidelines)
+        if (learnt := folder / f"{arm}-report.json").exists():
+            report = json.loads(learnt.read_text(encoding="utf-8"))
+            print(f"\n== Learning by {report['tool']}\n{report['spent']}")
         for tasks in ("", "-sibling"):
             path, control = folder / f"{arm}{tasks}.jsonl", folder / f"none{tasks}.jsonl"
-            if path.exists() and control.exists():
-                print_arm(path, control, guidelines)
+            if not path.exists() or not control.exists():
+                continue
+            figures = print_arm(path, control, guidelines)
+            if arm == "outcomes":
+                ours[tasks] = figures
+            elif arm in PEERS and tasks in ours:
+                print("Our lead in Pass^5:", change_text(figures["Pass^5"], ours[tasks]["Pass^5"]))
 
 
 if __name__ == "__main__":
