@@ -127,8 +127,6 @@ def main() -> None:
         )
     except OutOfCalls:
         raise SystemExit(f"{args.max_calls} calls are too few to run each task once.") from None
-    if not isinstance(adapter.error, OutOfCalls):
-        raise SystemExit(f"GEPA stopped before the cap: {adapter.error}")
     prompts = [candidate[PART] for candidate in result.candidates]
     arm.finish(
         args,
@@ -139,6 +137,10 @@ def main() -> None:
         best=result.best_idx,
         candidates=list(zip(result.val_aggregate_scores, prompts, strict=True)),
     )
+    if not isinstance(adapter.error, OutOfCalls):
+        raise SystemExit(
+            f"GEPA's best prompt is saved, but it stopped before the cap: {adapter.error}"
+        )
 
 
 if __name__ == "__main__":
