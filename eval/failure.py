@@ -140,7 +140,7 @@ def main() -> None:
     sources = parser.add_subparsers(dest="source", required=True)
     sources.add_parser("agentdojo").add_argument("data", type=Path)
     own = sources.add_parser("analyzed")
-    own.add_argument("result", type=Path, help="from flippoint analyze --json")
+    own.add_argument("result", type=Path, help='scorecards under "runs", as in analyze --json')
     own.add_argument("traces", type=Path, help="the OTLP/JSON lines that it read, with outcomes")
     own.add_argument("--reruns", type=Path, help="agent.py's output, to tell mixed tasks by")
     args = parser.parse_args()
