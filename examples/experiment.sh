@@ -130,7 +130,7 @@ stage() {
       keep altk-baseline.jsonl agent "$SET" --messages
       keep "$1.json" peer altk "$OUT/altk-baseline.jsonl"
       ;;
-    gepa-prompts) keep "$1.json" peer gepa "$SET" --max-calls "${GEPA_CALLS:-1200}" ;;
+    gepa-prompts) keep "$1.json" peer gepa "$SET" --max-calls "${GEPA_CALLS:-1000}" ;;
     altk | altk-sibling | gepa | gepa-sibling)
       [ -f "$OUT/$1.jsonl" ] || stage "$arm-prompts"
       keep "$1.jsonl" agent "$tasks" --runs 5 --instructions "$OUT/$arm-prompts.json"

@@ -1,4 +1,4 @@
-"""GEPA, with its defaults, rewrites the agent's system prompt from graded runs."""
+"""GEPA rewrites the agent's system prompt from graded runs."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +13,7 @@ from agent import Agent, Run
 from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch, ProposalFn
 from gepa.core.result import GEPAResult
+from gepa.strategies.proposal_sampling import IndependentSampling
 from openai import OpenAI
 from shop import SEARCH
 from tasks import Task, load_tasks
@@ -20,6 +21,8 @@ from tasks import Task, load_tasks
 PART = "system_prompt"
 # Room for a prompt several times the first one. A small model can otherwise repeat itself forever.
 MAX_REFLECTION_TOKENS = 1024
+# Its default is one at a time, which takes hours on a CPU.
+PROPOSALS = 8
 
 Graded = tuple[Task, Run]
 
@@ -42,6 +45,8 @@ class Adapter:
     error: Exception | None = None
     lock: Lock = field(default_factory=Lock)
     propose_new_texts: ProposalFn | None = None
+    # Without it GEPA wraps the reflection, and then misses batch_complete.
+    total_cost: float = 0
 
     @contextmanager
     def allowed(self, calls: int) -> Iterator[None]:
@@ -83,7 +88,7 @@ class Adapter:
     ) -> dict[str, list[dict[str, str]]]:
         return {PART: [example(*graded) for graded in eval_batch.trajectories or []]}
 
-    def reflect(self, prompt: str | list[dict[str, Any]]) -> str:
+    def __call__(self, prompt: str | list[dict[str, Any]]) -> str:
         with self.allowed(1):
             response = self.client.chat.completions.create(
                 model=self.model,
@@ -93,6 +98,10 @@ class Adapter:
             self.bill.add_response(response.model_dump())
         self.bill.add(reflections=1)
         return response.choices[0].message.content or ""
+
+    def batch_complete(self, conversations: list[list[dict[str, Any]]]) -> list[str]:
+        with ThreadPoolExecutor(PROPOSALS) as pool:
+            return list(pool.map(self, (messages[0]["content"] for messages in conversations)))
 
 
 def example(task: Task, run: Run) -> dict[str, str]:
@@ -121,7 +130,8 @@ def main() -> None:
             seed_candidate={PART: seed},
             trainset=tasks,
             adapter=adapter,
-            reflection_lm=adapter.reflect,
+            reflection_lm=adapter,
+            sampling_strategy=IndependentSampling(PROPOSALS),
             stop_callbacks=[lambda gepa_state: adapter.error is not None],
             raise_on_exception=False,  # the cap interrupts its last round, and the rest must stand
         )
