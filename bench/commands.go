@@ -30,7 +30,9 @@ func (b *bench) check() {
 		report("check on 1 GB of "+shape.name+", peak MiB", checked.peakMiB, atMost(300), "%d runs", runs)
 
 		analysed, want := runCLI("analyze", path, "--endpoint", model.URL+"/v1"), atMost(400)
-		analysed.mustFindAllStable(steps)
+		if scored := int(analysed.output.Get("scored").Int()); scored != steps {
+			failOn(fmt.Errorf("analyze scored %d of %d steps", scored, steps))
+		}
 		report("analyze on 1 GB of "+shape.name+", peak MiB", analysed.peakMiB, want, "%d steps in %.0f s, %.0f s of CPU", steps, analysed.wall.Seconds(), analysed.cpu.Seconds())
 		b.summary.add(analyzeMemory, analysed.peakMiB, "MiB on "+shape.name, want)
 		failOn(os.Remove(path))
@@ -49,7 +51,7 @@ func (b *bench) documentRun(number int) ptrace.Traces {
 	return run.Traces(time.Now())
 }
 
-// oneStepRun is a run's first step, under instructions of one line.
+// oneStepRun is a run's first step, under instructions of one line. The model does not know it, so it flips.
 func (b *bench) oneStepRun(number int) ptrace.Traces {
 	run := b.airline.Run(number)
 	run.Messages = run.Messages[:3]

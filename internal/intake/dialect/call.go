@@ -102,7 +102,7 @@ func (c *Call) Step(source genai.Source, supplied Supplied, skip genai.Reason) g
 		c.reader.inheritors.Add(step.Service, struct{}{})
 	}
 	c.model, c.api, c.supplied, c.inherits = step.Model, step.API, supplied, c.reader.inheritors.Contains(step.Service)
-	c.outputTokens, step.Load = step.Usage.Output, c.load
+	c.outputTokens, step.Load, c.peers.final = step.Usage.Output, c.load, c
 	if !best.has(toolKeys...) && best.above.tools == nil {
 		for _, tool := range supplied.Tools {
 			step.Size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)

@@ -11,6 +11,7 @@ import (
 
 // load takes the first view that is whole. If none is, the fullest one's fault is the reason.
 func (c *Call) load() (*genai.Exchange, error) {
+	defer c.peers.loaded(c)
 	answer, noAnswer := answerOf(c.views, c.api, c.reader.markers)
 	var (
 		first  genai.Reason

@@ -27,6 +27,16 @@ type peers struct {
 	lastHistory atomic.Pointer[history]
 	// lastClean is the texts, in order, of the latest request in which no marker was found.
 	lastClean atomic.Pointer[[]string]
+	// final is the run's last call that can be loaded.
+	final *Call
+}
+
+// loaded lets go of what was kept for the next step, when there is none. A command holds thousands of runs to its end.
+func (p *peers) loaded(c *Call) {
+	if c == p.final {
+		p.lastHistory.Store(nil)
+		p.lastClean.Store(nil)
+	}
 }
 
 func (p *peers) cleanTexts() []string {

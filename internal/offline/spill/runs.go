@@ -16,12 +16,16 @@ import (
 // So it is told to collect sooner, and soonest once the time goes to waiting for a model.
 const gcPercentOfReading, gcPercentOfWork = 50, 25
 
+// manySteps makes an export large, though its text fits in memory.
+const manySteps = 20_000
+
 // Runs returns the runs that have a step and are wanted, and all trials. The runs of an export that fits
 // in memory are in its order. Otherwise they are in order of time, and their steps load from a shelf, quickly
 // as long as no more than inUse runs are worked on at once. wanted is called by one goroutine at a time.
 func (r Reader) Runs(feed func(tracefile.Sink) error, wanted func(genai.Run) bool, inUse int) (runs []genai.Run, trials []record.Trial, err error) {
 	var mu sync.Mutex
 	var disk *shelf
+	steps := 0
 	err = r.Read(feed, func(part Part) (err error) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -40,7 +44,7 @@ func (r Reader) Runs(feed func(tracefile.Sink) error, wanted func(genai.Run) boo
 			if ended[i] = nil; len(run.Steps) == 0 || !wanted(run) {
 				continue
 			}
-			if runs = append(runs, run); !part.Only {
+			if runs, steps = append(runs, run), steps+len(run.Steps); !part.Only {
 				if err := disk.put(closed, run.Steps); err != nil {
 					return err
 				}
@@ -52,8 +56,10 @@ func (r Reader) Runs(feed func(tracefile.Sink) error, wanted func(genai.Run) boo
 		}
 		return nil
 	})
-	if disk != nil {
+	if disk != nil || steps > manySteps {
 		debug.SetGCPercent(gcPercentOfWork)
+	}
+	if disk != nil {
 		slices.SortFunc(runs, func(a, b genai.Run) int {
 			return cmp.Or(a.Steps[0].Start.Compare(b.Steps[0].Start), bytes.Compare(a.TraceID[:], b.TraceID[:]))
 		})

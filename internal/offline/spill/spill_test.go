@@ -3,6 +3,7 @@ package spill_test
 import (
 	"io"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -101,4 +102,21 @@ func TestOnlyALargeExportNeedsTMPDIR(t *testing.T) {
 	require.NoError(t, err)
 	_, _, err = reader(noRoom).Runs(reversed(2), all, 1)
 	assert.ErrorContains(t, err, "TMPDIR cannot hold the rest")
+}
+
+func TestARunKeepsNothingOfItsLoadedSteps(t *testing.T) {
+	liveBytes := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // which empties the pools
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	empty := liveBytes()
+	runs, _, err := reader(roomForAll).Runs(reversed(200), all, 1)
+	require.NoError(t, err)
+	held := liveBytes()
+	loadAll(runs)
+	assert.Less(t, liveBytes()-held, (held-empty)/10)
+	runtime.KeepAlive(runs)
 }
