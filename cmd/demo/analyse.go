@@ -71,7 +71,7 @@ func startCollector(o options) (*collector.Process, error) {
 		Binary:  binary,
 		Dir:     o.dir,
 		Configs: []string{collectorConfig},
-		Env:     []string{"DEMO_IDLE_TIMEOUT=" + idle, fmt.Sprint("DEMO_GUIDELINES=", o.guidelines), "DEMO_ENDPOINT=" + o.endpoint, "DEMO_API_KEY=" + os.Getenv("OPENAI_API_KEY")},
+		Env:     []string{"DEMO_IDLE_TIMEOUT=" + idle, "DEMO_ENDPOINT=" + o.endpoint, "DEMO_API_KEY=" + os.Getenv("OPENAI_API_KEY")},
 	})
 }
 

@@ -10,8 +10,7 @@ processors:
     sampling_percentage: 100
     prose: ignore # a model of this size is no judge
     records: {content: actions}
-    guidelines:
-      enabled: ${env:DEMO_GUIDELINES}
+    guidelines: {enabled: true}
     budget: {tokens_per_hour: 100000000} # so that no run of the burst is turned away
     idle_timeout: ${env:DEMO_IDLE_TIMEOUT}
     metrics_interval: 100ms

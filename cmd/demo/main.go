@@ -22,8 +22,6 @@ const (
 type options struct {
 	endpoint, model, dir, traces string
 	record, flip                 bool
-	// guidelines is off when the recordings answer, since they hold no tests of guidelines.
-	guidelines bool
 	// agent is a command that makes fresh traces. Without one, the captured traces are sent.
 	agent []string
 }
@@ -71,7 +69,6 @@ func demo(ctx context.Context, o options) error {
 		fmt.Print("Resampling live.\n\n")
 	}
 
-	o.guidelines = o.endpoint != "" && !o.record
 	var model *recordings
 	if o.endpoint == "" || o.record {
 		var err error
@@ -98,7 +95,7 @@ func demo(ctx context.Context, o options) error {
 			return err
 		}
 	}
-	if err := found.print(ctx); err != nil || !o.guidelines {
+	if err := found.print(ctx); err != nil {
 		return err
 	}
 	return found.printGuidelines(ctx)
