@@ -54,7 +54,7 @@ func TestFleetTakesTheLargestRealRuns(t *testing.T) {
 	w.requireNothingLost(slices.Concat(steps, tooLarge))
 }
 
-// TestFleetSizing logs the costs behind the sizing table in docs/measurements.md.
+// TestFleetSizing logs the costs behind the sizing figures in docs/measurements.md.
 func TestFleetSizing(t *testing.T) {
 	needFleet(t)
 	w, dsn := newWorld(t), storetest.Postgres(t)
