@@ -73,13 +73,12 @@ type Call struct {
 	views    []view
 	reader   *Reader
 	peers    *peers
+	service  string
 	model    string
 	api      genai.API
 	supplied Supplied
 	// outputTokens is production's count, or zero.
 	outputTokens int64
-	// inherits is set when the service is known to keep instructions on its agent spans.
-	inherits bool
 }
 
 // Step returns the call as a step of source, whose model it fills in. It parses nothing.
@@ -101,7 +100,7 @@ func (c *Call) Step(source genai.Source, supplied Supplied, skip genai.Reason) g
 	if best.above.instructions != nil && !best.has(keyInstructions) {
 		c.reader.inheritors.Add(step.Service, struct{}{})
 	}
-	c.model, c.api, c.supplied, c.inherits = step.Model, step.API, supplied, c.reader.inheritors.Contains(step.Service)
+	c.service, c.model, c.api, c.supplied = step.Service, step.Model, step.API, supplied
 	c.outputTokens, step.Load, c.peers.final = step.Usage.Output, c.load, c
 	if !best.has(toolKeys...) && best.above.tools == nil {
 		for _, tool := range supplied.Tools {

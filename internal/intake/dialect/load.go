@@ -102,7 +102,8 @@ func (c *Call) reconstruct(d *draft, r *Report) {
 		d.fail(genai.HistoryOmitted)
 	}
 	d.addInstructions(r)
-	if c.inherits && r.above.Cut && !d.hasInstructions() {
+	// This is asked only now, so that the runs of an export count whether they come before this one or after.
+	if r.above.Cut && !d.hasInstructions() && c.reader.inheritors.Contains(c.service) {
 		d.fail(genai.NoAgentSpan)
 	}
 	c.gatherSettings(d, r)

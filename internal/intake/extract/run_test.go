@@ -72,9 +72,11 @@ func TestInstructionsAndToolsComeFromTheAgentSpan(t *testing.T) {
 
 func TestAStepIsNotReplayedWithoutTheInstructionsOfItsAgent(t *testing.T) {
 	reader, orphan := newReader(t), span{id: 2, parent: 1, attrs: chat}
-	assert.Equal(t, []string{rebuilt}, outcomes(runOf(reader, orphan)), "nothing shows that it had any")
+	earlier := runOf(reader, orphan)
+	assert.Equal(t, []string{rebuilt}, outcomes(earlier), "nothing shows that it had any")
 	runOf(reader, orphan, span{id: 1, attrs: agent("boss").with(attrs{instructions: list(text("Lead."))})})
 	assert.Equal(t, []string{string(genai.NoAgentSpan)}, outcomes(runOf(reader, orphan)))
+	assert.Equal(t, []string{string(genai.NoAgentSpan)}, outcomes(earlier), "an export's order does not matter")
 	orphan.attrs = chat.with(attrs{instructions: list(text("Obey."))})
 	assert.Equal(t, []string{rebuilt}, outcomes(runOf(reader, orphan)))
 }
