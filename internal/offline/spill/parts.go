@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"golang.org/x/sync/errgroup"
@@ -36,7 +37,7 @@ func (s *parts) partOf(id genai.TraceID) int {
 func (s *parts) takeSpans(td ptrace.Traces, stays func(genai.TraceID) bool) {
 	for _, rs := range td.ResourceSpans().All() {
 		for _, ss := range rs.ScopeSpans().All() {
-			taken := map[int]ptrace.Traces{}
+			taken, deep := map[int]ptrace.Traces{}, nestsPast(protobufDepth, rs.Resource().Attributes())
 			ss.Spans().RemoveIf(func(span ptrace.Span) bool {
 				if stays(genai.TraceID(span.TraceID())) {
 					return false
@@ -48,21 +49,30 @@ func (s *parts) takeSpans(td ptrace.Traces, stays func(genai.TraceID) bool) {
 					rs.Resource().CopyTo(to.Resource())
 					ss.Scope().CopyTo(to.ScopeSpans().AppendEmpty().Scope())
 				}
+				deep = deep || nestsPast(protobufDepth, span.Attributes())
+				for _, event := range span.Events().All() {
+					deep = deep || nestsPast(protobufDepth, event.Attributes())
+				}
 				span.MoveTo(taken[part].ResourceSpans().At(0).ScopeSpans().At(0).Spans().AppendEmpty())
 				return true
 			})
+			var format ptrace.Marshaler = new(ptrace.ProtoMarshaler)
+			if deep {
+				format = new(ptrace.JSONMarshaler)
+			}
 			for part, batch := range taken {
-				message, err := new(ptrace.ProtoMarshaler).MarshalTraces(batch)
+				message, err := format.MarshalTraces(batch)
 				s.write(part, message, err)
 			}
 		}
 	}
 }
 
+// takeLogs keeps the events of a batch together, by which the intake tells a repeated message from a repeated delivery.
 func (s *parts) takeLogs(ld plog.Logs, stays func(genai.TraceID) bool) {
+	taken, deep := map[int]plog.Logs{}, false
 	for _, rl := range ld.ResourceLogs().All() {
 		for _, sl := range rl.ScopeLogs().All() {
-			taken := map[int]plog.Logs{}
 			sl.LogRecords().RemoveIf(func(lr plog.LogRecord) bool {
 				if stays(genai.TraceID(lr.TraceID())) {
 					return false
@@ -72,15 +82,44 @@ func (s *parts) takeLogs(ld plog.Logs, stays func(genai.TraceID) bool) {
 					taken[part] = plog.NewLogs()
 					taken[part].ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty()
 				}
+				deep = deep || nestsPast(protobufDepth, lr.Attributes()) || valueNestsPast(protobufDepth, lr.Body())
 				lr.MoveTo(taken[part].ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().AppendEmpty())
 				return true
 			})
-			for part, batch := range taken {
-				message, err := new(plog.ProtoMarshaler).MarshalLogs(batch)
-				s.write(part, message, err)
+		}
+	}
+	var format plog.Marshaler = new(plog.ProtoMarshaler)
+	if deep {
+		format = new(plog.JSONMarshaler)
+	}
+	for part, batch := range taken {
+		message, err := format.MarshalLogs(batch)
+		s.write(part, message, err)
+	}
+}
+
+// protobufDepth is the nesting of values that is sure to be read back from protobuf, where a map
+// takes three of 100 levels. An export in JSON may nest deeper, and such a batch is written as JSON.
+const protobufDepth = 30
+
+func nestsPast(depth int, attrs pcommon.Map) bool {
+	for _, value := range attrs.All() {
+		if valueNestsPast(depth, value) {
+			return true
+		}
+	}
+	return false
+}
+
+func valueNestsPast(depth int, value pcommon.Value) bool {
+	if value.Type() == pcommon.ValueTypeSlice {
+		for _, item := range value.Slice().All() {
+			if valueNestsPast(depth-1, item) {
+				return true
 			}
 		}
 	}
+	return depth < 0 || value.Type() == pcommon.ValueTypeMap && nestsPast(depth-1, value.Map())
 }
 
 func (s *parts) write(part int, message []byte, err error) {
