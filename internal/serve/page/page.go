@@ -11,11 +11,15 @@ import (
 	"embed"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"html/template"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/flippoint/flippoint/internal/store"
 )
@@ -83,4 +87,21 @@ func serve(ctx context.Context, w io.Writer, s *screen, query string) (err error
 		return err
 	}
 	return templates().ExecuteTemplate(w, "served", s)
+}
+
+// atOnce does the reads in parallel. The server survives a panic only in a request's
+// own goroutine, and one in these would end the collector, with its pipelines.
+func atOnce(reads ...func() error) error {
+	var running errgroup.Group
+	for _, read := range reads {
+		running.Go(func() (err error) {
+			defer func() {
+				if recovered := recover(); recovered != nil {
+					err = fmt.Errorf("the page panicked with a %T\n%s", recovered, debug.Stack())
+				}
+			}()
+			return read()
+		})
+	}
+	return running.Wait()
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/record"
+	"github.com/flippoint/flippoint/internal/store"
 	"github.com/flippoint/flippoint/internal/store/storetest"
 )
 
@@ -203,6 +204,12 @@ func TestAnOutageIsReportedButNotShown(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, w.Code)
 	assert.NotContains(t, w.Body.String(), "secret")
 	assert.ErrorContains(t, heard, "secret")
+}
+
+func TestAPanicInAParallelReadCostsOnlyItsRequest(t *testing.T) {
+	s := &screen{} // which has no store
+	_, err := s.periods(t.Context(), store.Selection{Window: store.Always}, periods{})
+	assert.ErrorContains(t, err, "panicked")
 }
 
 func TestEveryLinkOfAFileLeadsSomewhere(t *testing.T) {

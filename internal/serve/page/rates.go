@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/flippoint/flippoint/internal/stats"
 	"github.com/flippoint/flippoint/internal/store"
 )
@@ -87,10 +85,10 @@ func (s *screen) periods(ctx context.Context, of store.Selection, all periods) (
 	if all.borrows {
 		past.Version, past.Model = "", ""
 	}
-	var reads errgroup.Group
-	reads.Go(func() (err error) { p.now, err = s.db.Totals(ctx, of); return err })
-	reads.Go(func() (err error) { p.before, err = s.baseline(ctx, past, all.now); return err })
-	if err = reads.Wait(); all.borrows {
+	err = atOnce(
+		func() (err error) { p.now, err = s.db.Totals(ctx, of); return err },
+		func() (err error) { p.before, err = s.baseline(ctx, past, all.now); return err })
+	if all.borrows {
 		p.before = sharing(p.before, all.now, agentOf)
 	}
 	return p, err

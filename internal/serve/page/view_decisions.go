@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/flippoint/flippoint/internal/record"
 	"github.com/flippoint/flippoint/internal/stats"
 	"github.com/flippoint/flippoint/internal/store"
@@ -64,9 +62,8 @@ func (s *screen) flips(ctx context.Context, actions store.Selection) (f flips, e
 	if f.all, err = s.totals(ctx); err != nil {
 		return f, err
 	}
-	var reads errgroup.Group
-	reads.Go(func() (err error) { f.actions, err = s.periods(ctx, actions, f.all); return err })
-	reads.Go(func() error {
+	readActions := func() (err error) { f.actions, err = s.periods(ctx, actions, f.all); return err }
+	err = atOnce(readActions, func() error {
 		decisions, err := s.periods(ctx, s.selection(store.ByDecision, ""), f.all)
 		if err != nil {
 			return err
@@ -76,7 +73,6 @@ func (s *screen) flips(ctx context.Context, actions store.Selection) (f flips, e
 		f.compare(decisions.before, hunted)
 		return err
 	})
-	err = reads.Wait()
 	return f, err
 }
 
