@@ -21,7 +21,6 @@ import (
 	"github.com/flippoint/flippoint/internal/stats"
 )
 
-// find returns the step that a span id names, and its run's id.
 // find reads the step with a span id. It keeps a run of each agent too, against which a change's agents are checked.
 func find(files offline.Files, config *offline.Settings, span string) (runs []genai.Run, trace genai.TraceID, found *genai.Step, err error) {
 	steps, agents := 0, map[string]bool{}
