@@ -12,12 +12,13 @@ import (
 	"github.com/flippoint/flippoint/internal/record"
 )
 
-// Go lets the heap grow to twice what is live, and the runs of a large export and their results last to the end.
-// So it is told to collect sooner, and soonest once the time goes to waiting for a model.
-const gcPercentOfReading, gcPercentOfWork = 50, 25
-
-// manySteps makes an export large, though its text fits in memory.
-const manySteps = 20_000
+// Go lets the heap grow to twice what is live, and the runs and their results last to the end.
+// So it is told to collect sooner, and sooner still once there are many steps.
+const (
+	gcPercent       = 50
+	manySteps       = 20_000
+	gcPercentOfMany = 25
+)
 
 // Runs returns the runs that have a step and are wanted, and all trials. The runs of an export that fits
 // in memory are in its order. Otherwise they are in order of time, and their steps load from a shelf, quickly
@@ -26,11 +27,11 @@ func (r Reader) Runs(feed func(tracefile.Sink) error, wanted func(genai.Run) boo
 	var mu sync.Mutex
 	var disk *shelf
 	steps := 0
+	debug.SetGCPercent(gcPercent)
 	err = r.Read(feed, func(part Part) (err error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if disk == nil && !part.Only {
-			debug.SetGCPercent(gcPercentOfReading)
 			if disk, err = r.newShelf(inUse); err != nil {
 				return err
 			}
@@ -50,15 +51,15 @@ func (r Reader) Runs(feed func(tracefile.Sink) error, wanted func(genai.Run) boo
 				}
 			}
 		}
+		if steps > manySteps {
+			debug.SetGCPercent(gcPercentOfMany)
+		}
 		for _, trial := range part.FlushTrials() {
 			trial.Grades = nil // they take most of its memory, and no later record will change its outcome
 			trials = append(trials, trial)
 		}
 		return nil
 	})
-	if disk != nil || steps > manySteps {
-		debug.SetGCPercent(gcPercentOfWork)
-	}
 	if disk != nil {
 		slices.SortFunc(runs, func(a, b genai.Run) int {
 			return cmp.Or(a.Steps[0].Start.Compare(b.Steps[0].Start), bytes.Compare(a.TraceID[:], b.TraceID[:]))
