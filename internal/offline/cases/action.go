@@ -118,7 +118,7 @@ func checkValue(path string, value, schema gjson.Result) error {
 		return nil
 	}
 	properties, others := schema.Get("properties"), schema.Get("additionalProperties")
-	isOpen := !properties.IsObject() || others.Bool() || others.IsObject() || schema.Get(`[patternProperties,$ref,allOf,anyOf,oneOf].0`).Exists()
+	isOpen := !properties.IsObject() || (len(properties.Map()) == 0 && strings.ContainsAny(path, ".[")) || others.Bool() || others.IsObject() || schema.Get(`[patternProperties,$ref,allOf,anyOf,oneOf].0`).Exists()
 	for name, member := range value.ForEach {
 		place, inner := path+"[]", schema.Get("items")
 		if value.IsObject() {

@@ -115,16 +115,17 @@ func TestActions(t *testing.T) {
 func TestAnActionTakesOnlyWhatItsToolOffers(t *testing.T) {
 	tools := []genai.Tool{
 		{Name: "pay", Parameters: `{"properties":{"sum":{},"a.b":{},"by":{"enum":["card","cash"]},"items":{"items":{"properties":{"id":{}}}},"notes":{"type":"object"}}}`},
+		{Name: "log", Parameters: `{"properties":{"fields":{"properties":{}}}}`},
 		{Name: "tag", Parameters: `{"properties":{"id":{}},"additionalProperties":true}`},
 		{Name: "either", Parameters: `{"properties":{"id":{}},"anyOf":[{"properties":{"name":{}}}]}`},
 	}
 	for text, fault := range map[string]string{
 		`pay(sum=5, a.b=1, by=card, items=[{"id":1}], notes={"any":1})`: "",
-		`tag(colour=red) + either(name=A) + pay`:                        "",
-		`pay(summ=5)`:                                                   `pay has no argument "summ"; it has ["sum","a.b","by","items","notes"]`,
-		`tag + pay({"Sum":5})`:                                          `pay has no argument "Sum"`,
-		`pay(items=[{"id":1},{"di":2}])`:                                `pay.items[] has no argument "di"`,
-		`pay(by=crad)`:                                                  `pay.by has no choice "crad"; it has ["card","cash"]`,
+		`tag(colour=red) + either(name=A) + log(fields={"a":1})`:        "",
+		`pay(summ=5)`:                    `pay has no argument "summ"; it has ["sum","a.b","by","items","notes"]`,
+		`tag + pay({"Sum":5})`:           `pay has no argument "Sum"`,
+		`pay(items=[{"id":1},{"di":2}])`: `pay.items[] has no argument "di"`,
+		`pay(by=crad)`:                   `pay.by has no choice "crad"; it has ["card","cash"]`,
 	} {
 		if _, err := ParseAction(text, tools); fault == "" {
 			assert.NoError(t, err, text)
