@@ -88,7 +88,7 @@ func sectionsNamed(names string) (chosen []section) {
 func main() {
 	b := &bench{summary: summary{}}
 	flag.StringVar(&b.dataDir, "data", "", "folder with agentdojo-repeats and tau-bench-airline")
-	flag.IntVar(&b.rounds, "rounds", 5, "repeats of each CPU measure")
+	flag.IntVar(&b.rounds, "rounds", 5, "repeats of each measure of CPU or memory")
 	flag.BoolVar(&b.tuning, "tuning", false, "measure yield on the steps kept for tuning")
 	flag.StringVar(&b.picker, "picker", "", "the flippoint binary of 0.1.0, to plot its hunt too")
 	flag.StringVar(&b.plotPath, "plot", "build/hunting.svg", "where to write the plot of flips against cost")

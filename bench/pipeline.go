@@ -110,14 +110,18 @@ func (b *bench) startCollector(config string, env ...string) *collector.Process 
 func (b *bench) memory() {
 	model := b.serveModel()
 	defer model.Close()
-	measure := func(name string, t traffic, percentage int, want target) float64 {
-		// One after another: taking turns would slow the traffic, and leave us less to hold at once.
-		through, ours := b.drive(t, "{}"), b.drive(t, consistency(percentage, model.URL))
-		report("peak memory against pass-through, "+name, ours.peak/through.peak, want,
-			"%.0f MiB against %.0f; %.0f MB, %.0f calls", ours.peak, through.peak, ours.megabytes, ours.calls)
-		return ours.peak / through.peak
+	measure := func(name string, t traffic, percentage, rounds int, want target) float64 {
+		var ratios, through, ours series
+		for i := range rounds {
+			// One after another: taking turns would slow the traffic, and leave us less to hold at once.
+			through, ours = append(through, b.drive(t, "{}").peak), append(ours, b.drive(t, consistency(percentage, model.URL)).peak)
+			ratios = append(ratios, ours[i]/through[i])
+		}
+		report("peak memory against pass-through, "+name, ratios.median(), want,
+			"%s; %.0f MiB against %.0f; %.0f MB", ratios, ours.median(), through.median(), t.megabytes())
+		return ratios.median()
 	}
 	want := atMost(1.25)
-	b.summary.add(peakMemory, measure("at 5%", b.agentTraffic(pipelineRuns, true), 5, want), "times", want)
-	measure("all sampled and held open", b.agentTraffic(pipelineRuns, false), 100, noTarget)
+	b.summary.add(peakMemory, measure("at 5%", b.agentTraffic(pipelineRuns, true), 5, b.rounds, want), "times", want)
+	measure("all sampled and held open", b.agentTraffic(pipelineRuns, false), 100, 1, noTarget)
 }

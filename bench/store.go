@@ -34,7 +34,7 @@ func (b *bench) store() {
 	views, large := b.timeFleet(1000, 30_000)
 	b.summary.add(pageTime, views[0], "ms for the overview", atMost(300))
 	b.summary.add(pageTime, slices.Max(views), "ms for the slowest view", atMost(300))
-	reportGrowth("stored steps", small, large)
+	reportGrowth("stored steps, of 250x the agents", small, large)
 	b.timeMetrics(1000)
 	b.summary.add(metricsTime, b.timeMetrics(125_000), "ms", atMost(100))
 }
