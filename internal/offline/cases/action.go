@@ -98,7 +98,7 @@ func ParseAction(text string, tools []genai.Tool) (Action, error) {
 			return Action{}, errors.New("this agent spells its calls out in text, so name only the tool, or put the whole answer under expect.text in the case")
 		}
 		if at := slices.Index(names, call.Name); at >= 0 {
-			if err := checkValue(call.Name, gjson.Parse(call.Arguments), gjson.Parse(tools[at].Parameters)); err != nil {
+			if err := checkValue(call.Name, gjson.Parse(call.Arguments), gjson.Parse(tools[at].Parameters), false); err != nil {
 				return Action{}, err
 			}
 		}
@@ -109,7 +109,8 @@ func ParseAction(text string, tools []genai.Tool) (Action, error) {
 
 // checkValue finds a name or a choice that the tool's schema does not offer: a case that expects one could never pass.
 // It lets through what a schema leaves open, or gives by a reference or as alternatives.
-func checkValue(path string, value, schema gjson.Result) error {
+// A tool that lists no argument takes none, but a nested object that lists no key takes any.
+func checkValue(path string, value, schema gjson.Result, nested bool) error {
 	choices := schema.Get("enum")
 	if value.Type == gjson.String && choices.IsArray() && !slices.ContainsFunc(choices.Array(), func(c gjson.Result) bool { return c.Str == value.Str }) {
 		return fmt.Errorf("%s has no choice %.80q; it has %.400s", path, value.Str, choices.Raw)
@@ -118,18 +119,19 @@ func checkValue(path string, value, schema gjson.Result) error {
 		return nil
 	}
 	properties, others := schema.Get("properties"), schema.Get("additionalProperties")
-	isOpen := !properties.IsObject() || (len(properties.Map()) == 0 && strings.ContainsAny(path, ".[")) || others.Bool() || others.IsObject() || schema.Get(`[patternProperties,$ref,allOf,anyOf,oneOf].0`).Exists()
+	listed := properties.Map()
+	isOpen := !properties.IsObject() || (nested && len(listed) == 0) || others.Bool() || others.IsObject() || schema.Get(`[patternProperties,$ref,allOf,anyOf,oneOf].0`).Exists()
 	for name, member := range value.ForEach {
 		place, inner := path+"[]", schema.Get("items")
 		if value.IsObject() {
-			if place, inner = path+"."+name.Str, properties.Map()[name.Str]; !inner.Exists() && !isOpen {
+			if place, inner = path+"."+name.Str, listed[name.Str]; !inner.Exists() && !isOpen {
 				return fmt.Errorf("%s has no argument %.80q; it has %.400s", path, name.Str, properties.Get("@keys").Raw)
 			}
 		}
 		if !inner.Exists() {
 			continue
 		}
-		if err := checkValue(place, member, inner); err != nil {
+		if err := checkValue(place, member, inner, true); err != nil {
 			return err
 		}
 	}

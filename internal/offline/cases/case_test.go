@@ -115,6 +115,7 @@ func TestActions(t *testing.T) {
 func TestAnActionTakesOnlyWhatItsToolOffers(t *testing.T) {
 	tools := []genai.Tool{
 		{Name: "pay", Parameters: `{"properties":{"sum":{},"a.b":{},"by":{"enum":["card","cash"]},"items":{"items":{"properties":{"id":{}}}},"notes":{"type":"object"}}}`},
+		{Name: "orders.ping", Parameters: `{"properties":{}}`},
 		{Name: "log", Parameters: `{"properties":{"fields":{"properties":{}}}}`},
 		{Name: "tag", Parameters: `{"properties":{"id":{}},"additionalProperties":true}`},
 		{Name: "either", Parameters: `{"properties":{"id":{}},"anyOf":[{"properties":{"name":{}}}]}`},
@@ -122,6 +123,7 @@ func TestAnActionTakesOnlyWhatItsToolOffers(t *testing.T) {
 	for text, fault := range map[string]string{
 		`pay(sum=5, a.b=1, by=card, items=[{"id":1}], notes={"any":1})`: "",
 		`tag(colour=red) + either(name=A) + log(fields={"a":1})`:        "",
+		`orders.ping(a=1)`:               `orders.ping has no argument "a"`,
 		`pay(summ=5)`:                    `pay has no argument "summ"; it has ["sum","a.b","by","items","notes"]`,
 		`tag + pay({"Sum":5})`:           `pay has no argument "Sum"`,
 		`pay(items=[{"id":1},{"di":2}])`: `pay.items[] has no argument "di"`,
