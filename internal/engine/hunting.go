@@ -27,8 +27,8 @@ func (e *Engine) CallsPriorityTool(ctx context.Context, run genai.Run) bool {
 			if err != nil {
 				return err
 			}
-			recorded, err := e.rules.Compare(ctx, &loaded.Exchange.Request, []genai.Answer{loaded.Exchange.Answer}, nil)
-			calls = err == nil && slices.ContainsFunc(recorded[0].Tools, func(tool string) bool { return slices.Contains(e.config.Hunt.PriorityTools, tool) })
+			recorded, err := e.rules.Alone(ctx, &loaded.Exchange.Request, loaded.Exchange.Answer)
+			calls = slices.ContainsFunc(recorded.Tools, func(tool string) bool { return slices.Contains(e.config.Hunt.PriorityTools, tool) })
 			return err
 		})
 		return calls

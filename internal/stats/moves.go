@@ -9,13 +9,7 @@ func Steady(count, k int) bool { return 5*(k-count) < k }
 func abandoned(count, k int) bool { return 5*count <= k }
 
 // Disagreement is the chance that two of a step's samples differ. counts are by decision, and add up to at least 2.
-func Disagreement(counts []int) float64 {
-	samples, equalPairs := 0, 0
-	for _, count := range counts {
-		samples, equalPairs = samples+count, equalPairs+pairs(count)
-	}
-	return 1 - share(equalPairs, pairs(samples))
-}
+func Disagreement(counts []int) float64 { return OfGroups(counts).Instability }
 
 // Moves counts the steps at which a baseline held a decision steady, and a candidate abandons it.
 // Given its prompt, each step's samples are independent of the others', so here steps need no clusters.

@@ -62,6 +62,15 @@ func (r *Rules) Compare(ctx context.Context, req *genai.Request, answers []genai
 	return g.groups, nil
 }
 
+// Alone reads the decision of one answer.
+func (r *Rules) Alone(ctx context.Context, req *genai.Request, answer genai.Answer) (Group, error) {
+	groups, err := r.Compare(ctx, req, []genai.Answer{answer}, nil)
+	if err != nil {
+		return Group{}, err
+	}
+	return groups[0], nil
+}
+
 // reading is an action with what identifies its decision.
 type reading struct {
 	action       *action

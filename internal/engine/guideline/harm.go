@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/flippoint/flippoint/internal/engine/provider"
-	"github.com/flippoint/flippoint/internal/genai"
 	"github.com/flippoint/flippoint/internal/record"
 )
 
@@ -73,9 +72,9 @@ func (w *Writer) tryOn(ctx context.Context, steps []placed, v *record.Validation
 }
 
 func (w *Writer) describe(ctx context.Context, step *Step) string {
-	alone, err := w.rules.Compare(ctx, &step.Exchange.Request, []genai.Answer{step.Exchange.Answer}, nil)
+	alone, err := w.rules.Alone(ctx, &step.Exchange.Request, step.Exchange.Answer)
 	if err != nil {
 		return ""
 	}
-	return alone[0].Describe(true)
+	return alone.Describe(true)
 }

@@ -70,11 +70,11 @@ func (w *Writer) Visit(ctx context.Context, step provider.LoadedStep, payer prov
 }
 
 func (w *Writer) actionOf(ctx context.Context, req *genai.Request, answer genai.Answer) (record.ActionKey, error) {
-	alone, err := w.rules.Compare(ctx, req, []genai.Answer{answer}, nil)
+	alone, err := w.rules.Alone(ctx, req, answer)
 	if err != nil {
 		return "", err
 	}
-	return record.NewActionKey(alone[0].Outline(), alone[0].Describe(true)), nil
+	return record.NewActionKey(alone.Outline(), alone.Describe(true)), nil
 }
 
 // Note adds a step of a run that is scored. The visit must not change afterwards.

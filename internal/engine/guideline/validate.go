@@ -117,11 +117,11 @@ func (w *Writer) against(req *genai.Request, target genai.Answer) counter {
 		}
 		misses := len(samples)
 		for _, member := range groups[0].Members[1:] {
-			alone, err := w.rules.Compare(ctx, req, samples[member-1:member], nil)
+			alone, err := w.rules.Alone(ctx, req, samples[member-1])
 			if err != nil {
 				return 0, err
 			}
-			if alone[0].Outline() == groups[0].Outline() {
+			if alone.Outline() == groups[0].Outline() {
 				misses--
 			}
 		}

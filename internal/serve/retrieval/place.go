@@ -37,8 +37,7 @@ type placement struct {
 }
 
 // place compares a query with the sources of guidelines, and with their agents' settled steps.
-func (f *Finder) place(ctx context.Context, q Query) (map[*entry]placement, error) {
-	byAgent, revision := f.sourced(q)
+func (f *Finder) place(ctx context.Context, q Query, byAgent map[agentID][]*entry, revision int64) (map[*entry]placement, error) {
 	if len(byAgent) == 0 {
 		return nil, nil
 	}
@@ -124,14 +123,12 @@ func (f *Finder) atlas(ctx context.Context, agent agentID, approved []*entry, re
 }
 
 // weighed gives the guidelines with the outcomes that have come since they were indexed.
-func (f *Finder) weighed(ctx context.Context, q Query, entries []*entry) ([]record.Guideline, error) {
+func (f *Finder) weighed(ctx context.Context, entries []*entry, byAgent map[agentID][]*entry, revision int64) ([]record.Guideline, error) {
 	found := make([]record.Guideline, len(entries))
-	sourced := sync.OnceValues(func() (map[agentID][]*entry, int64) { return f.sourced(q) })
 	for i, e := range entries {
 		if found[i] = e.Guideline; len(e.sources) == 0 {
 			continue
 		}
-		byAgent, revision := sourced()
 		agent, v := agentID{e.Metadata.Service, e.Metadata.Agent}, &found[i].Metadata.Validation
 		atlas, err := f.atlas(ctx, agent, byAgent[agent], revision)
 		if err != nil {

@@ -85,13 +85,14 @@ func (f *Finder) Find(ctx context.Context, q Query) ([]record.Guideline, error) 
 	}
 	q.Limit = cmp.Or(q.Limit, DefaultLimit)
 	best := ranking{Query: q}
+	byAgent, revision := f.sourced(q)
 	if !q.AnyTask {
 		var err error
-		if best.placed, err = f.place(ctx, q); err != nil {
+		if best.placed, err = f.place(ctx, q, byAgent, revision); err != nil {
 			return nil, err
 		}
 	}
-	return f.weighed(ctx, q, f.choose(q, &best))
+	return f.weighed(ctx, f.choose(q, &best), byAgent, revision)
 }
 
 func (f *Finder) choose(q Query, best *ranking) (found []*entry) {
